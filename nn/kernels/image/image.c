@@ -1,0 +1,5 @@
+#include "nn/kernels/image/image.h"
+
+void nn_image_kernels_c(NnImageKernels *kernels)
+{
+}

@@ -1,0 +1,5 @@
+#include "nn/kernels/image/image.h"
+
+void NN_ISA_NAME(nn_image_kernels)(NnImageKernels *kernels)
+{
+}

@@ -1,0 +1,36 @@
+#include "nn/kernels/kernels.h"
+
+void nn_kernels_c(NnKernels *kernels)
+{
+    nn_image_kernels_c(&kernels->image);
+    nn_number_kernels_c(&kernels->number);
+    nn_norm_kernels_c(&kernels->norm);
+    nn_move_kernels_c(&kernels->move);
+    nn_math_kernels_c(&kernels->math);
+}
+
+void nn_kernels_init(NnKernels *kernels, NnSimd simd)
+{
+    *kernels = (NnKernels){.simd = simd};
+    nn_kernels_c(kernels);
+#if defined(__x86_64__)
+    if (simd == NN_SIMD_AVX2)
+        nn_kernels_avx2(kernels);
+#endif
+#if defined(__aarch64__) || defined(__arm__)
+    if (simd == NN_SIMD_NEON)
+        nn_kernels_neon(kernels);
+#endif
+#if defined(__arm__)
+    if (simd == NN_SIMD_FP16)
+        nn_kernels_fp16(kernels);
+#endif
+}
+
+NnStatus nn_kernels_choose(NnKernels *kernels, NnError *error)
+{
+    NnSimd simd = NN_SIMD_NONE;
+    NN_TRY(nn_simd_choose(&simd, error));
+    nn_kernels_init(kernels, simd);
+    return NN_OK;
+}

@@ -1,0 +1,5 @@
+#include "nn/kernels/math/math.h"
+
+void NN_ISA_NAME(nn_math_kernels)(NnMathKernels *kernels)
+{
+}

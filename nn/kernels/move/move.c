@@ -1,0 +1,5 @@
+#include "nn/kernels/move/move.h"
+
+void nn_move_kernels_c(NnMoveKernels *kernels)
+{
+}

@@ -1,0 +1,5 @@
+#include "nn/kernels/norm/norm.h"
+
+void nn_norm_kernels_c(NnNormKernels *kernels)
+{
+}

@@ -1,0 +1,5 @@
+#include "nn/kernels/number/number.h"
+
+void nn_number_kernels_c(NnNumberKernels *kernels)
+{
+}
