@@ -1,0 +1,43 @@
+/* Frame to tensor in one pass: resizing, turning, colour conversion, normalization, layout and
+ * number format. Plan once for a pair of formats; then, for each buffer, set the geometry and run
+ * all the units. */
+#pragma once
+
+#include "nn/image/filter.h"
+#include "nn/image/frame.h"
+#include "nn/image/geometry.h"
+#include "nn/kernels/kernels.h"
+#include "nn/tensor.h"
+
+/* value = (level * pixel_scale - mean) / std, stored as the tensor's type and `quant` say. A level
+ * runs from 0 to 255, except that of 16-bit gray, which runs to 65535. */
+typedef struct {
+    /* Of rank 4 with a batch of 1, with a layout and a color, and of any 8- or 16-bit type or
+     * float32. */
+    NnTensor tensor;
+    NnMethod method;
+    bool antialias;
+    double pixel_scale;
+    double mean[3], std[3]; /* In the tensor's channel order. */
+    double pad_value;       /* A level of 255, also for 16-bit gray. */
+} NnConversion;
+
+typedef struct NnConverter NnConverter;
+
+/* Allocates all that any geometry will need. Refuses sides past the limit, and a normalization
+ * that float32 can't hold. */
+NnStatus nn_converter_new(const NnFrameFormat *format, const NnConversion *conversion,
+                          const NnKernels *kernels, NnConverter **converter, NnError *error);
+void nn_converter_free(NnConverter *converter);
+
+/* For each thread, aligned to NN_ALIGNMENT. It doesn't depend on the geometry. */
+size_t nn_converter_scratch_bytes(const NnConverter *converter);
+
+/* Works out the filters without allocating, and gives the number of units to run. It costs nothing
+ * if the geometry is as it was. No run may be under way. */
+size_t nn_converter_set_geometry(NnConverter *converter, const NnGeometry *geometry);
+
+/* Writes the units from `begin` up to `end` of `tensor`, which is aligned to its element. Threads
+ * may run windows side by side, and no way of sharing them out changes a bit. */
+void nn_converter_run(const NnConverter *converter, const NnFrame *frame, void *tensor,
+                      size_t begin, size_t end, void *scratch);

@@ -1,0 +1,108 @@
+#include "nn/image/geometry.h"
+
+#include <math.h>
+
+#include "nn/util.h"
+
+NnTurn nn_direction_turn(NnDirection direction)
+{
+    static const NnTurn turns[NN_DIRECTION_COUNT] = {
+        [NN_ROTATE_RIGHT] = {.flip_y = true, .transpose = true},
+        [NN_ROTATE_180] = {.flip_x = true, .flip_y = true},
+        [NN_ROTATE_LEFT] = {.flip_x = true, .transpose = true},
+        [NN_FLIP_HORIZONTAL] = {.flip_x = true},
+        [NN_FLIP_VERTICAL] = {.flip_y = true},
+        [NN_TRANSPOSE] = {.transpose = true},
+        [NN_TRANSVERSE] = {.flip_x = true, .flip_y = true, .transpose = true},
+    };
+    return turns[direction];
+}
+
+NnSize nn_shown_size(NnRect source, NnDirection direction, double pixel_aspect)
+{
+    double width = source.width * pixel_aspect;
+    if (nn_direction_turn(direction).transpose)
+        return (NnSize){source.height, width};
+    return (NnSize){width, source.height};
+}
+
+static int placed_side(double whole_number)
+{
+    return (int)NN_CLAMP(whole_number, 1, NN_MAX_PLACED_SIDE);
+}
+
+static NnRect letterbox(NnPadAlign align, NnSize shown, int width, int height)
+{
+    double ratio = NN_MIN(width / shown.width, height / shown.height);
+    /* rint() rounds half to even, as Python's round() does. */
+    NnRect placed = {.width = placed_side(rint(shown.width * ratio)),
+                     .height = placed_side(rint(shown.height * ratio))};
+    if (align == NN_ALIGN_CENTER) {
+        placed.x = (width - placed.width) / 2;
+        placed.y = (height - placed.height) / 2;
+    }
+    return placed;
+}
+
+/* CenterCrop rounds half to even when it crops, and down when it pads. */
+static int center_offset(int side, int window)
+{
+    return side >= window ? -(int)rint((side - window) / 2.0) : (window - side) / 2;
+}
+
+static NnRect crop(double fraction, NnSize shown, int width, int height)
+{
+    double least_width = placed_side(floor(width / fraction));
+    double least_height = placed_side(floor(height / fraction));
+    NnRect placed = {.width = (int)least_width, .height = (int)least_height};
+    if (shown.width * least_height >= shown.height * least_width)
+        placed.width = placed_side(floor(least_height * shown.width / shown.height));
+    else
+        placed.height = placed_side(floor(least_width * shown.height / shown.width));
+    placed.x = center_offset(placed.width, width);
+    placed.y = center_offset(placed.height, height);
+    return placed;
+}
+
+NnRect nn_fit_place(const NnFit *fit, NnSize shown, int width, int height)
+{
+    switch (fit->mode) {
+    case NN_FIT_LETTERBOX: return letterbox(fit->pad_align, shown, width, height);
+    case NN_FIT_CROP: return crop(fit->crop_fraction, shown, width, height);
+    default: return (NnRect){0, 0, width, height};
+    }
+}
+
+NnRect nn_geometry_content(const NnGeometry *geometry, int width, int height)
+{
+    NnRect placed = geometry->placed;
+    NnRect content = {.x = NN_MAX(placed.x, 0), .y = NN_MAX(placed.y, 0)};
+    content.width = NN_MIN(placed.x + placed.width, width) - content.x;
+    content.height = NN_MIN(placed.y + placed.height, height) - content.y;
+    return content.width > 0 && content.height > 0 ? content : (NnRect){0};
+}
+
+typedef struct {
+    double slope, offset;
+} Line;
+
+/* Maps a span of the tensor onto a span of the frame. */
+static Line map_span(int placed_start, int placed_size, int start, int size, bool flip)
+{
+    double slope = (double)(flip ? -size : size) / placed_size;
+    return (Line){slope, (flip ? start + size : start) - slope * placed_start};
+}
+
+NnAffine nn_geometry_to_frame(const NnGeometry *geometry)
+{
+    NnTurn turn = nn_direction_turn(geometry->direction);
+    NnRect source = geometry->source;
+    NnRect placed = geometry->placed;
+    if (turn.transpose)
+        placed = (NnRect){placed.y, placed.x, placed.height, placed.width};
+    Line x = map_span(placed.x, placed.width, source.x, source.width, turn.flip_x);
+    Line y = map_span(placed.y, placed.height, source.y, source.height, turn.flip_y);
+    if (turn.transpose)
+        return (NnAffine){.xy = x.slope, .x0 = x.offset, .yx = y.slope, .y0 = y.offset};
+    return (NnAffine){.xx = x.slope, .x0 = x.offset, .yy = y.slope, .y0 = y.offset};
+}
