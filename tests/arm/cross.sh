@@ -1,0 +1,102 @@
+# shellcheck shell=bash
+# Cross builds and emulation. Source it after tests/setup.sh, then call use_arch.
+# shellcheck disable=SC2154
+
+# Downloaded with all that they depend on.
+sysroot_libraries=(libc6-dev libstdc++6 libgstreamer-plugins-base1.0-0 libcjson-dev libjpeg62-turbo
+    libpng16-16)
+# Downloaded alone: programs, plugins, and the headers and files that pkg-config asks for.
+sysroot_extras=(gstreamer1.0-{tools,plugins-base,plugins-good} zlib1g-dev
+    lib{gstreamer1.0,gstreamer-plugins-base1.0,glib2.0,orc-0.4,pcre2,ffi,mount,blkid}-dev
+    lib{selinux1,sepol,unwind,dw,elf,lzma}-dev)
+# The plugins that an emulated pipeline finds. Each one slows every first start down.
+sysroot_plugins=(coreelements typefindfunctions playback app jpeg png videotestsrc rawparse
+    videoconvertscale videocrop videofilter videorate multifile imagefreeze tcp)
+
+# unpack_packages DEBIAN_ARCH WITH_DEPENDENCIES ALONE FOLDER: each list is one word. apt gets a
+# state of its own, so that the host's packages stay as they are.
+unpack_packages() {
+    local folder=$4 state=$4/apt package link libraries extras
+    read -ra libraries <<<"$2"
+    read -ra extras <<<"$3"
+    local apt=(apt-get -o "APT::Architecture=$1" -o "APT::Architectures=$1" -o "Dir::State=$state"
+        -o "Dir::State::status=$state/status" -o "Dir::Cache=$state" -o APT::Sandbox::User=root)
+    mkdir -p "$state"/{lists,archives}/partial
+    touch "$state/status"
+    quietly "${apt[@]}" update || true
+    quietly "${apt[@]}" install -y --download-only --no-install-recommends "${libraries[@]}"
+    (cd "$state/archives" && quietly "${apt[@]}" download "${extras[@]}")
+    for package in "$state"/archives/*.deb; do
+        dpkg-deb -x "$package" "$folder"
+    done
+    rm -r "$state"
+    find "$folder" -type l -lname '/*' | while read -r link; do
+        ln -sfnr "$folder$(readlink "$link")" "$link"
+    done
+}
+
+make_sysroot() {
+    local sysroot=$4 plugin
+    unpack_packages "$debian_arch" "$1" "$2" "$sysroot"
+    mkdir "$sysroot/plugins"
+    for plugin in $3; do
+        ln -sr "$sysroot/usr/lib/$triplet/gstreamer-1.0/libgst$plugin.so" "$sysroot/plugins"
+    done
+}
+
+cross_file() {
+    local libraries=$sysroot/usr/lib/$triplet
+    cat <<END
+[binaries]
+c = [$(command -v ccache >/dev/null && echo "'ccache', ")'$triplet-gcc']
+ar = '$triplet-ar'
+strip = '$triplet-strip'
+pkgconfig = 'pkg-config'
+exe_wrapper = ['$qemu', '-L', '$sysroot']
+
+[properties]
+sys_root = '$sysroot'
+pkg_config_libdir = '$libraries/pkgconfig:$sysroot/usr/share/pkgconfig'
+
+[built-in options]
+c_args = ['--sysroot=$sysroot']
+c_link_args = ['--sysroot=$sysroot', '-B$libraries',
+  '-Wl,-rpath-link,$libraries:$sysroot/lib/$triplet']
+
+[host_machine]
+system = 'linux'
+cpu_family = '${qemu#qemu-}'
+cpu = '$arch'
+endian = 'little'
+END
+}
+
+# use_arch aarch64|armhf: gets the tools, the sysroot and its Meson cross file, $sysroot/cross.ini.
+# Sets arch, debian_arch, triplet, qemu, sysroot and build.
+use_arch() {
+    arch=$1
+    case $arch in
+    aarch64) debian_arch=arm64 triplet=aarch64-linux-gnu qemu=qemu-aarch64 ;;
+    armhf) debian_arch=armhf triplet=arm-linux-gnueabihf qemu=qemu-arm ;;
+    *) die "the architecture is aarch64 or armhf, not '$arch'" ;;
+    esac
+    sysroot=$cache/sysroot-$arch
+    build=$root/build-$arch
+    need_packages "${build_packages[@]}" qemu-user "gcc-$triplet" "libc6-dev-$debian_arch-cross"
+    cached "sysroot-$arch" make_sysroot "${sysroot_libraries[*]}" "${sysroot_extras[*]}" \
+        "${sysroot_plugins[*]}"
+    cross_file | cmp -s - "$sysroot/cross.ini" || cross_file >"$sysroot/cross.ini"
+}
+
+configure_cross() {
+    configure "$build" --cross-file "$sysroot/cross.ini" -Ddebug=false -Dwerror=true \
+        -Dtests=enabled -D{introspection,onnx,overlay,analytics}=disabled
+}
+
+# use_cpu MODEL: exports what qemu, and GStreamer inside it, need to run the cross build.
+use_cpu() {
+    export QEMU_CPU=$1 QEMU_LD_PREFIX=$sysroot CK_DEFAULT_TIMEOUT=120
+    # The plugin scanner is an ARM program, which the host's kernel can't start.
+    export GST_REGISTRY_FORK=no GST_REGISTRY_1_0=$build/registry.bin
+    export GST_PLUGIN_SYSTEM_PATH_1_0=$sysroot/plugins GST_PLUGIN_PATH_1_0=$build/gst
+}

@@ -1,0 +1,84 @@
+# shellcheck shell=bash
+# What the project's scripts share. Source it: it sets `root`, the source tree, and `cache`, the
+# folder for downloads and environments.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/gst-nn
+mkdir -p "$cache"
+
+# The Debian packages that build the plugin and run a launch line.
+# shellcheck disable=SC2034
+build_packages=(gcc libc6-dev meson ninja-build pkg-config libcjson-dev libgstreamer1.0-dev
+    libgstreamer-plugins-base1.0-dev gstreamer1.0-tools gstreamer1.0-plugins-base
+    gstreamer1.0-plugins-good)
+
+say() {
+    echo "$*" >&2
+}
+
+die() {
+    say "${0##*/}: $*"
+    exit 1
+}
+
+# quietly COMMAND...: shows the command's output only if it fails.
+quietly() {
+    local output status=0
+    output=$("$@" 2>&1) || status=$?
+    ((status == 0)) || say "$output"
+    return $status
+}
+
+# need_packages NAME...: installs those of the Debian packages that are missing. Without apt it
+# only names them, and the step that lacks one fails.
+need_packages() {
+    if ! command -v apt-get >/dev/null; then
+        say "Without apt, install what these Debian packages hold yourself: $*"
+        return
+    fi
+    local package missing=() installed apt=(env DEBIAN_FRONTEND=noninteractive apt-get)
+    installed=$(dpkg-query -W -f '${db:Status-Status} ${Package}\n' "$@" 2>/dev/null || true)
+    for package; do
+        grep -qxF "installed $package" <<<"$installed" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
+        apt=(sudo "${apt[@]}")
+    fi
+    say "Installing ${missing[*]}"
+    # A source that can't be reached matters only if the packages come from it.
+    quietly "${apt[@]}" update || true
+    quietly "${apt[@]}" -o DPkg::Lock::Timeout=300 install -y --no-install-recommends "${missing[@]}"
+}
+
+# cached NAME COMMAND...: fills the folder $cache/NAME by running `COMMAND... FOLDER`, once, and
+# again when the command's words change. Scripts that run at the same time wait for each other.
+cached() {
+    local folder=$cache/$1
+    shift
+    (
+        flock 9
+        [[ -f $folder/.made && $(<"$folder/.made") == "$*" ]] && exit
+        say "Making $folder"
+        rm -rf "$folder"
+        "$@" "$folder"
+        echo "$*" >"$folder/.made"
+    ) 9>"$folder.lock"
+}
+
+# configure FOLDER [MESON OPTION...]: sets a build folder up, unless it has these options already.
+configure() {
+    local folder=$1 again=()
+    shift
+    [[ -f $folder/.options && $(<"$folder/.options") == "$*" ]] && return
+    [[ -f $folder/build.ninja ]] && again=(--reconfigure)
+    quietly meson setup "${again[@]}" "$@" "$folder" "$root"
+    echo "$*" >"$folder/.options"
+}
+
+# compile FOLDER [TARGET...]: builds, with progress on a terminal and only errors elsewhere.
+compile() {
+    local ninja=(ninja -j "${JOBS:-$(nproc)}" -C "$@")
+    if [[ -t 2 ]]; then "${ninja[@]}" >&2; else quietly "${ninja[@]}"; fi
+}
