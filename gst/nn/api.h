@@ -1,0 +1,6 @@
+/* Marks what libgstnn-1.0 exports. */
+#pragma once
+
+#include <gst/gst.h>
+
+#define GST_NN_API GST_API_EXPORT
