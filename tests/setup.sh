@@ -67,6 +67,13 @@ cached() {
     ) 9>"$folder.lock"
 }
 
+# conda_environment NAME PACKAGE...: installs conda-forge's packages in $cache/NAME.
+conda_environment() {
+    [[ -f $cache/$1/.made ]] || command -v micromamba >/dev/null ||
+        die "put micromamba on the PATH, to get conda-forge's ${*:2}"
+    cached "$1" quietly micromamba create -y -c conda-forge "${@:2}" -p
+}
+
 # configure FOLDER [MESON OPTION...]: sets a build folder up, unless it has these options already.
 configure() {
     local folder=$1 again=()

@@ -1,0 +1,59 @@
+#!/bin/bash
+# Runs clang-format, clang-tidy, shellcheck, ruff and mypy on the files given, or on all.
+set -euo pipefail
+source "$(dirname "$0")/setup.sh"
+source "$root/tests/arm/cross.sh"
+
+make_linters() {
+    /usr/bin/python3 -m venv "${@: -1}"
+    quietly "${@: -1}/bin/pip" install "${@:1:$#-1}"
+}
+
+if (($#)); then
+    files=$(realpath -e --relative-to="$root" "$@")
+else
+    files=$(git -C "$root" ls-files --cached --others --exclude-standard)
+fi
+cd "$root"
+failed=0
+
+# check PATTERN COMMAND...: runs the command with those of the files that match, if any do.
+check() {
+    { grep -P "$1" <<<"$files" || true; } | xargs -r -d '\n' "${@:2}" || failed=1
+}
+
+# tidy BUILD PATTERN [CLANG OPTION...]
+tidy() {
+    mkdir -p "$1/lint"
+    sed 's/-mfp16-format=ieee//' "$1/compile_commands.json" >"$1/lint/compile_commands.json"
+    local options=(-w "${@:3}")
+    check "$2" -n 1 -P "${JOBS:-$(nproc)}" clang-tidy --quiet -p "$1/lint" \
+        "${options[@]/#/--extra-arg=}" 2> >(grep -v 'warnings\? generated' >&2)
+}
+
+need_packages "${build_packages[@]}" clang-format clang-tidy shellcheck python3-venv
+cached linters make_linters ruff==0.17.8 mypy==2.5.0 numpy
+
+check '\.(c|h|cc|cpp)$' clang-format --dry-run -Werror
+check '\.sh$|^\.ci/' shellcheck --external-sources --source-path=SCRIPTDIR --source-path=.
+check '\.py$' "$cache/linters/bin/ruff" check --quiet
+check '\.py$' "$cache/linters/bin/ruff" format --quiet --diff
+# One at a time, since these are scripts in different folders and not a package.
+check '^(?!tests/conformance/|.*/(test_|conftest)).*\.py$' -n 1 "$cache/linters/bin/mypy" \
+    --no-error-summary
+
+if grep -q '\.c$' <<<"$files"; then
+    [[ -f build/build.ninja ]] || configure build
+    compile build build.ninja
+    tidy build '^(?!.*_neon\.c$).*\.c$'
+fi
+for_arm='^(.*_(neon|vector)|nn/cpu)\.c$'
+if grep -qP "$for_arm" <<<"$files"; then
+    for arch in aarch64 armhf; do
+        use_arch $arch
+        configure_cross
+        compile "$build" build.ninja
+        tidy "$build" "$for_arm" "--target=$triplet"
+    done
+fi
+exit $failed

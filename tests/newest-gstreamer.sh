@@ -1,0 +1,17 @@
+#!/bin/bash
+# Runs a command with conda-forge's newest GStreamer in place of the system's, for example
+#   tests/newest-gstreamer.sh meson setup build-newest
+set -euo pipefail
+source "$(dirname "$0")/setup.sh"
+
+(($#)) || die "give a command to run"
+# The last five are what GLib's and GStreamer's pkg-config files ask for.
+conda_environment newest-gstreamer gstreamer gst-plugins-{base,good,bad} \
+    glib zlib expat libffi pcre2
+prefix=$cache/newest-gstreamer
+
+export PKG_CONFIG_PATH=$prefix/lib/pkgconfig:$prefix/share/pkgconfig
+export LDFLAGS="-Wl,-rpath,$prefix/lib"
+export GST_PLUGIN_SYSTEM_PATH_1_0=$prefix/lib/gstreamer-1.0 GST_REGISTRY_1_0=$prefix/registry.bin
+[[ $1 == gst-* ]] && set -- "$prefix/bin/$1" "${@:2}"
+exec "$@"
