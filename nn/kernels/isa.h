@@ -9,8 +9,11 @@
 #define NN_ISA_NAME(name) NN_ISA_EXPAND(name, NN_ISA)
 
 /* Declares the functions that fill a table: name_c for plain C, and one an instruction set. */
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define NN_DECLARE_FILLERS(name, Table)                                                            \
-    void name##_c(Table *kernels);    /* NOLINT(bugprone-macro-parentheses) */                     \
-    void name##_neon(Table *kernels); /* NOLINT(bugprone-macro-parentheses) */                     \
-    void name##_fp16(Table *kernels); /* NOLINT(bugprone-macro-parentheses) */                     \
-    void name##_avx2(Table *kernels)  /* NOLINT(bugprone-macro-parentheses) */
+    void name##_c(Table *kernels);                                                                 \
+    void name##_doubles(Table *kernels);                                                           \
+    void name##_neon(Table *kernels);                                                              \
+    void name##_fp16(Table *kernels);                                                              \
+    void name##_avx2(Table *kernels)
+// NOLINTEND(bugprone-macro-parentheses)

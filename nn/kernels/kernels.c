@@ -2,11 +2,17 @@
 
 void nn_kernels_c(NnKernels *kernels)
 {
+    kernels->floats = (NnReals){NN_FLOAT32, sizeof(float)};
+    nn_number_kernels_c(&kernels->floats.number);
+    nn_norm_kernels_c(&kernels->floats.norm);
+    nn_math_kernels_c(&kernels->floats.math);
+    kernels->doubles = (NnReals){NN_FLOAT64, sizeof(double)};
+    nn_number_kernels_doubles(&kernels->doubles.number);
+    nn_norm_kernels_doubles(&kernels->doubles.norm);
+    nn_math_kernels_doubles(&kernels->doubles.math);
+    nn_fixed_kernels_c(&kernels->fixed);
     nn_image_kernels_c(&kernels->image);
-    nn_number_kernels_c(&kernels->number);
-    nn_norm_kernels_c(&kernels->norm);
     nn_move_kernels_c(&kernels->move);
-    nn_math_kernels_c(&kernels->math);
 }
 
 void nn_kernels_init(NnKernels *kernels, NnSimd simd)

@@ -2,19 +2,29 @@
 #pragma once
 
 #include "nn/cpu.h"
+#include "nn/kernels/fixed/fixed.h"
 #include "nn/kernels/image/image.h"
 #include "nn/kernels/math/math.h"
 #include "nn/kernels/move/move.h"
 #include "nn/kernels/norm/norm.h"
 #include "nn/kernels/number/number.h"
 
+/* The kernels that compute on "reals": float32, or float64 for what that can't hold. An operator is
+ * written once over this table, and so serves both. */
 typedef struct {
-    NnSimd simd;
-    NnImageKernels image;
+    NnType type;
+    size_t size;
     NnNumberKernels number;
     NnNormKernels norm;
-    NnMoveKernels move;
     NnMathKernels math;
+} NnReals;
+
+typedef struct {
+    NnSimd simd;
+    NnReals floats, doubles;
+    NnFixedKernels fixed;
+    NnImageKernels image;
+    NnMoveKernels move;
 } NnKernels;
 
 /* Fills the table with plain C, then with what `simd`, a supported set, does better. */

@@ -1,5 +1,121 @@
 #include "nn/kernels/image/image.h"
 
+#include "nn/util.h"
+
+static int16_t saturate(int32_t x)
+{
+    return (int16_t)NN_CLAMP(x, INT16_MIN, INT16_MAX);
+}
+
+static int picked_level(const uint8_t *row, const NnPicks *picks, size_t half, size_t output)
+{
+    int sum = 0;
+    for (size_t tap = 0; tap < 2; tap++) {
+        size_t slot = nn_pick_slot(output, tap), window = half / 2 * 2 * picks->n_windows + half % 2;
+        while (picks->shuffles[window * 16 + slot] == NN_PICK_NOTHING)
+            window += 2;
+        sum += row[picks->starts[window] + picks->shuffles[window * 16 + slot]] *
+               picks->weights[half * 16 + slot];
+    }
+    return (sum - 32768) >> 2;
+}
+
+static void pick(const uint8_t *upper, const uint8_t *lower, int lower_weight, const NnPicks *picks,
+                 int16_t *levels)
+{
+    for (size_t i = 0; i < picks->n_groups * NN_PICK_GROUP; i++) {
+        int level = picked_level(upper, picks, i / 8, i % 8);
+        if (lower_weight)
+            level += ((picked_level(lower, picks, i / 8, i % 8) - level) * lower_weight + 16384) >> 15;
+        levels[i] = (int16_t)level;
+    }
+}
+
+static void blend_coarse(const uint8_t *const *rows, const uint8_t *weights, size_t n_rows,
+                         int16_t *levels, size_t n)
+{
+    for (size_t i = 0; i < n; i++) {
+        int32_t sum = 0;
+        for (size_t row = 0; row < n_rows; row++)
+            sum += (rows[row][i] - 128) * weights[row];
+        levels[i] = (int16_t)(sum >> 2);
+    }
+}
+
+static void blend_fine(const uint8_t *const *rows, const int16_t *weights, size_t n_rows,
+                       int16_t *levels, size_t n)
+{
+    for (size_t i = 0; i < n; i++) {
+        int32_t sum = 128;
+        for (size_t row = 0; row < n_rows; row++)
+            sum += (rows[row][i] - 128) * weights[row];
+        levels[i] = saturate(sum >> 8);
+    }
+}
+
+static void split(const int16_t *levels, size_t step, int16_t *const rows[4], size_t n)
+{
+    for (size_t row = 0; row < step; row++)
+        for (size_t i = 0; i < n; i++)
+            rows[row][i] = levels[i * step + row];
+}
+
+static void convolve(const int16_t *levels, const NnTaps *taps, int16_t *out)
+{
+    for (size_t i = 0; i < taps->n_groups * 8; i++) {
+        const int16_t *weights = taps->weights + (i / 8 * taps->n_runs * 8 + i % 8) * NN_TAP_RUN;
+        int32_t sum = 1 << (NN_WEIGHT_BITS - 1);
+        for (size_t tap = 0; tap < taps->n_runs * NN_TAP_RUN; tap++)
+            sum += levels[taps->starts[i] + tap] * weights[tap / 8 * 64 + tap % 8];
+        out[i] = saturate(sum >> NN_WEIGHT_BITS);
+    }
+}
+
+static void weigh_words(const uint8_t *words, bool swap_bytes, float weight, bool first,
+                        float *sums, size_t n)
+{
+    for (size_t i = 0; i < n; i++) {
+        int word = words[2 * i + swap_bytes] | words[2 * i + !swap_bytes] << 8;
+        sums[i] = (float)word * weight + (first ? 0 : sums[i]);
+    }
+}
+
+static void mix_floats(NnMixForm form, const int16_t *const levels[3], const NnFloatMix *mix,
+                       const NnRowTarget *target, size_t n)
+{
+    bool centered = form == NN_MIX_ONE || form == NN_MIX_SEPARATE;
+    for (int c = 0; c < nn_mix_outputs(form); c++) {
+        float *out = target->interleaved ? (float *)target->rows[0] + c : target->rows[c];
+        for (size_t i = 0; i < n; i++) {
+            double sum = mix->offset[c];
+            for (int k = 0; k < 3; k++)
+                if (nn_mix_uses(form, c, k))
+                    sum += (levels[k][i] - (centered ? mix->center[k] : 0)) * (double)mix->weights[c][k];
+            out[target->interleaved ? 3 * i : i] = (float)NN_CLAMP(sum, mix->low[c], mix->high[c]);
+        }
+    }
+}
+
+static void mix_bytes(NnMixForm form, const int16_t *const levels[3], const NnByteMix *mix,
+                      const NnRowTarget *target, size_t n)
+{
+    for (int c = 0; c < nn_mix_outputs(form); c++) {
+        uint8_t *out = target->interleaved ? (uint8_t *)target->rows[0] + c : target->rows[c];
+        for (size_t i = 0; i < n; i++) {
+            int32_t sum = mix->offset[c];
+            for (int k = 0; k < 3; k++)
+                if (nn_mix_uses(form, c, k))
+                    sum = saturate(sum + ((levels[k][i] * mix->weights[c][k] + 16384) >> 15));
+            sum = NN_CLAMP(sum, mix->low[c], mix->high[c]) >> 4;
+            out[target->interleaved ? 3 * i : i] = (uint8_t)NN_CLAMP(sum, -128, 127) ^ mix->flip;
+        }
+    }
+}
+
+#include "nn/kernels/image/mix_forms.h"
+
 void nn_image_kernels_c(NnImageKernels *kernels)
 {
+    *kernels = (NnImageKernels){pick, blend_coarse, blend_fine, split, convolve, weigh_words};
+    use_mixes(kernels);
 }

@@ -1,8 +1,124 @@
+/* The loops that turn rows of a frame into rows of a tensor.
+ *
+ * Between them a sample is a "level": (byte - 128) * 64, as an int16, unclamped. Rows of levels lie
+ * in scratch, where a kernel may read and write NN_LEVEL_SLACK items past the end. */
 #pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 #include "nn/kernels/isa.h"
 
+#define NN_LEVEL_ONE 64
+#define NN_LEVEL_SLACK 64
+
+/* Two-tap resampling fetches only the bytes that it needs, by byte shuffles. A group of 16 outputs
+ * is two halves, and each half collects its 8 pairs of taps from `n_windows` windows of 16 bytes. */
+#define NN_PICK_GROUP 16
+#define NN_PICK_WINDOW 16
+#define NN_PICK_MAX_WINDOWS 8
+#define NN_PICK_NOTHING 0x80
+
 typedef struct {
+    size_t n_groups;
+    size_t n_windows;  /* 1 to 4, or NN_PICK_MAX_WINDOWS. */
+    uint32_t *starts;  /* [group][window][half]: where in the row a window starts. */
+    uint8_t *shuffles; /* [group][window][half][16]: a tap's place in it, or NN_PICK_NOTHING. */
+    uint8_t *weights;  /* [group][half][16]: a pair sums to 256. */
+} NnPicks;
+
+/* The order of a half's 16 taps: NEON multiplies the first taps and then the second, and AVX2 adds
+ * neighbours. */
+static inline size_t nn_pick_slot(size_t output, size_t tap)
+{
+#if defined(__x86_64__)
+    return 2 * output + tap;
+#else
+    return 8 * tap + output;
+#endif
+}
+
+/* Many-tap resampling along a row of levels. Outputs come in groups of 8, and taps in runs of 8. */
+#define NN_TAP_RUN 8
+#define NN_WEIGHT_BITS 14
+
+typedef struct {
+    size_t n_groups, n_runs;
+    uint32_t *starts; /* [group][output] */
+    int16_t *weights; /* [group][run][output][tap]: an output's sum to 1 << NN_WEIGHT_BITS. */
+} NnTaps;
+
+/* Where the mix of channels goes: three rows, or with `interleaved` the first alone. */
+typedef struct {
+    void *rows[3];
+    bool interleaved;
+} NnRowTarget;
+
+/* Which levels an output channel depends on. */
+typedef enum {
+    NN_MIX_ONE,      /* One output, from the first input. */
+    NN_MIX_SEPARATE, /* Three, each from its own input. */
+    NN_MIX_YUV,      /* Three: from inputs 0 and 2, from all, and from 0 and 1. */
+    NN_MIX_TO_ONE,   /* One, from all three. */
+    NN_MIX_COUNT,
+} NnMixForm;
+
+/* out[c] = clamp(sum of (level[k] - center[k]) * weights[c][k] + offset[c], low[c], high[c]).
+ * Only the first two forms use `center`, which keeps the digits of values near the mean. */
+typedef struct {
+    int16_t center[3];
+    float weights[3][3], offset[3], low[3], high[3];
+} NnFloatMix;
+
+/* The same in sixteenths of a signed byte's step, with weights in 1/32768 and no center. The offset
+ * includes half a step, for rounding. An exclusive or with `flip` follows. */
+typedef struct {
+    int16_t weights[3][3], offset[3], low[3], high[3];
+    uint8_t flip;
+} NnByteMix;
+
+/* The least `n` of the vector kernels that work on the frame's or the tensor's own memory. */
+#define NN_IMAGE_MIN_RUN 32
+
+typedef struct {
+    /* Resamples two rows and blends them. `lower_weight` is in 1/32768; at 0, `lower` is unread. */
+    void (*pick)(const uint8_t *upper, const uint8_t *lower, int lower_weight, const NnPicks *picks,
+                 int16_t *levels);
+
+    /* The weighted sum of an even number of rows of `n` bytes. Weights sum to 256. */
+    void (*blend_coarse)(const uint8_t *const *rows, const uint8_t *weights, size_t n_rows,
+                         int16_t *levels, size_t n);
+    /* The same for signed weights that sum to 1 << NN_WEIGHT_BITS. */
+    void (*blend_fine)(const uint8_t *const *rows, const int16_t *weights, size_t n_rows,
+                       int16_t *levels, size_t n);
+    /* Deals `n` groups of `step` levels, 2 to 4, out to as many rows. */
+    void (*split)(const int16_t *levels, size_t step, int16_t *const rows[4], size_t n);
+    void (*convolve)(const int16_t *levels, const NnTaps *taps, int16_t *out);
+
+    /* sums = words * weight, plus what they held unless `first`. Words lie at any alignment, and
+     * `sums` has the slack of a row of levels. */
+    void (*weigh_words)(const uint8_t *words, bool swap_bytes, float weight, bool first,
+                        float *sums, size_t n);
+
+    void (*mix_floats[NN_MIX_COUNT])(const int16_t *const levels[3], const NnFloatMix *mix,
+                                     const NnRowTarget *target, size_t n);
+    void (*mix_bytes[NN_MIX_COUNT])(const int16_t *const levels[3], const NnByteMix *mix,
+                                    const NnRowTarget *target, size_t n);
 } NnImageKernels;
 
-NN_DECLARE_FILLERS(nn_image_kernels, NnImageKernels);
+void nn_image_kernels_c(NnImageKernels *kernels);
+NN_DECLARE_FILLERS(nn_resample_kernels, NnImageKernels);
+NN_DECLARE_FILLERS(nn_color_kernels, NnImageKernels);
+
+static inline int nn_mix_outputs(NnMixForm form)
+{
+    return form == NN_MIX_SEPARATE || form == NN_MIX_YUV ? 3 : 1;
+}
+
+static inline bool nn_mix_uses(NnMixForm form, int output, int input)
+{
+    if (form == NN_MIX_YUV)
+        return input == 0 || output != (input == 1 ? 0 : 2);
+    return form == NN_MIX_TO_ONE || output == input;
+}

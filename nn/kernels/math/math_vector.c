@@ -1,5 +1,161 @@
+#include "nn/kernels/math/formulas.h"
 #include "nn/kernels/math/math.h"
+
+#define MAP(name, formula)                                                                         \
+    NN_INLINE Floats name##_of(Floats x, Floats a, Floats b)                                       \
+    {                                                                                              \
+        return formula;                                                                            \
+    }                                                                                              \
+    static void map_##name(const void *from, void *to, size_t n, double a, double b)               \
+    {                                                                                              \
+        const float *x = from;                                                                     \
+        float *y = to;                                                                             \
+        Floats as = v_set((float)a), bs = v_set((float)b);                                         \
+        FOR_VECTORS(i, lanes, n, v_store_n(y + i, name##_of(v_load_n(x + i, lanes), as, bs), lanes)); \
+    }
+VECTOR_MAPS(MAP)
+
+#define ZIP(name, formula)                                                                         \
+    NN_INLINE Floats name##_of(Floats x, Floats c)                                                 \
+    {                                                                                              \
+        return formula;                                                                            \
+    }                                                                                              \
+    static void zip_##name(const void *from, const void *others, bool one_c, void *to, size_t n)   \
+    {                                                                                              \
+        const float *x = from, *c = others;                                                        \
+        float *y = to;                                                                             \
+        Floats cs = v_set(*c);                                                                     \
+        if (one_c)                                                                                 \
+            FOR_VECTORS(i, lanes, n, v_store_n(y + i, name##_of(v_load_n(x + i, lanes), cs), lanes)); \
+        else                                                                                       \
+            FOR_VECTORS(i, lanes, n, v_store_n(y + i, name##_of(v_load_n(x + i, lanes), v_load_n(c + i, lanes)), lanes)); \
+    }
+VECTOR_ZIPS(ZIP)
+
+/* Joins every lane to all the others. */
+#define JOIN_LANES(join, x)                                                                        \
+    UNROLLED (level, LANES == 8 ? 3 : 2) {                                                         \
+        Floats swapped = x;                                                                        \
+        UNROLLED (lane, LANES)                                                                     \
+            swapped[lane] = (x)[lane ^ (LANES / 2 >> level)];                                      \
+        (x) = join##_of(x, swapped);                                                               \
+    }
+
+#define FOLD(name, term, join, start)                                                              \
+    NN_INLINE Floats name##_with(Floats total, Floats x)                                           \
+    {                                                                                              \
+        return join##_of(total, term##_of(x, ZERO, ZERO));                                         \
+    }                                                                                              \
+    static double fold_##name(const void *from, size_t n)                                          \
+    {                                                                                              \
+        const float *x = from;                                                                     \
+        Floats totals[4] = {v_set(start), v_set(start), v_set(start), v_set(start)};               \
+        for (; n >= 4 * LANES; n -= 4 * LANES, x += 4 * LANES)                                     \
+            UNROLLED (k, 4)                                                                        \
+                totals[k] = name##_with(totals[k], v_load(x + k * LANES));                         \
+        for (; n >= LANES; n -= LANES, x += LANES)                                                 \
+            totals[0] = name##_with(totals[0], v_load(x));                                         \
+        if (n)                                                                                     \
+            totals[1] = name##_with(totals[1], v_load_part(x, n, start));                          \
+        Floats total = join##_of(join##_of(totals[0], totals[1]), join##_of(totals[2], totals[3])); \
+        JOIN_LANES(join, total)                                                                    \
+        return total[0];                                                                           \
+    }                                                                                              \
+    static void accumulate_##name(const void *from, void *to, size_t n)                            \
+    {                                                                                              \
+        const float *x = from;                                                                     \
+        float *y = to;                                                                             \
+        FOR_VECTORS(i, lanes, n, v_store_n(y + i, name##_with(v_load_n(y + i, lanes), v_load_n(x + i, lanes)), lanes)); \
+    }
+NN_FOLDS(FOLD)
+
+NN_INLINE void challenge_step(const float *values, Floats index, NnContest contest,
+                              float *best_values, float *winners, size_t lanes)
+{
+    Floats x = v_load_n(values, lanes), best = v_load_n(best_values, lanes);
+    Floats low = contest.smallest ? x : best, high = contest.smallest ? best : x;
+    Floats winner = v_load_n(winners, lanes);
+    if (contest.last) {
+        Mask wins = v_either(v_less_equal(low, high), v_is_nan(x));
+        best = v_select(wins, x, best);
+        winner = v_select(wins, index, winner);
+    } else {
+        Mask loses = v_either(v_less_equal(high, low), v_is_nan(best));
+        best = v_select(loses, best, x);
+        winner = v_select(loses, winner, index);
+    }
+    v_store_n(best_values, best, lanes);
+    v_store_n(winners, winner, lanes);
+}
+
+static void challenge(const void *values, double index, NnContest contest, void *best,
+                      void *winners, size_t n)
+{
+    FOR_VECTORS(i, lanes, n,
+                challenge_step((const float *)values + i, v_set((float)index), contest,
+                               (float *)best + i, (float *)winners + i, lanes));
+}
+
+static size_t find(const void *values, size_t n, double value, bool last)
+{
+    const float *x = values;
+    Floats wanted = v_set((float)value);
+    size_t passed = 0;
+    for (; passed + LANES <= n; passed += LANES) {
+        Floats next = v_load(x + (last ? n - passed - LANES : passed));
+        if (!v_all(isnan(value) ? v_less_equal(next, next)
+                                : v_either(v_less(next, wanted), v_less(wanted, next))))
+            break;
+    }
+    size_t i = last ? n - 1 - passed : passed;
+    while (x[i] != value && !isnan(x[i]))
+        i = last ? i - 1 : i + 1;
+    return i;
+}
+
+static void weigh(const void *from, double weight, bool first, void *to, size_t n)
+{
+    const float *x = from;
+    float *y = to;
+    Floats weights = v_set((float)weight);
+    FOR_VECTORS(i, lanes, n, {
+        Floats before = first ? ZERO : v_load_n(y + i, lanes);
+        v_store_n(y + i, v_mul_add(v_load_n(x + i, lanes), weights, before), lanes);
+    });
+}
+
+static void filter(const void *from, const int *at, const void *weight_values, size_t taps,
+                   void *to, size_t n)
+{
+    const float *x = from, *weights = weight_values;
+    float *y = to;
+    size_t i = 0;
+    for (; i + LANES <= n; i += LANES) {
+        Floats sum = ZERO;
+        for (size_t tap = i; tap < taps * n; tap += n)
+            sum = v_mul_add(v_gather(x, at + tap), v_load(weights + tap), sum);
+        v_store(y + i, sum);
+    }
+    for (; i < n; i++) {
+        y[i] = 0;
+        for (size_t tap = i; tap < taps * n; tap += n)
+            y[i] += x[at[tap]] * weights[tap];
+    }
+}
+
+#define USE_MAP(name, ...) kernels->map[NN_MAP_##name] = map_##name;
+#define USE_ZIP(name, ...) kernels->zip[NN_ZIP_##name] = zip_##name;
+#define USE_FOLD(name, ...)                                                                        \
+    kernels->fold[NN_FOLD_##name] = fold_##name;                                                   \
+    kernels->accumulate[NN_FOLD_##name] = accumulate_##name;
 
 void NN_ISA_NAME(nn_math_kernels)(NnMathKernels *kernels)
 {
+    kernels->challenge = challenge;
+    kernels->find = find;
+    kernels->weigh = weigh;
+    kernels->filter = filter;
+    VECTOR_MAPS(USE_MAP)
+    VECTOR_ZIPS(USE_ZIP)
+    NN_FOLDS(USE_FOLD)
 }

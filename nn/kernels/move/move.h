@@ -1,8 +1,23 @@
+/* Copies that rearrange elements. Strides count bytes, and keep elements of 4 bytes aligned. */
 #pragma once
+
+#include <stddef.h>
 
 #include "nn/kernels/isa.h"
 
+/* `rows` by `columns` elements of `size` bytes. A row is dense, and so is a column in the copy. */
 typedef struct {
+    size_t rows, columns, size;
+    ptrdiff_t from_stride, to_stride;
+} NnTransposition;
+
+typedef struct {
+    void (*transpose)(const void *from, void *to, const NnTransposition *shape);
 } NnMoveKernels;
 
 NN_DECLARE_FILLERS(nn_move_kernels, NnMoveKernels);
+
+/* Copies `n` elements of `size` bytes. */
+void nn_copy_strided(const void *from, ptrdiff_t from_stride, void *to, ptrdiff_t to_stride,
+                     size_t n, size_t size);
+void nn_transpose_plainly(const void *from, void *to, const NnTransposition *shape);

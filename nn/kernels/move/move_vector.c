@@ -1,5 +1,81 @@
 #include "nn/kernels/move/move.h"
+#include "nn/kernels/vector.h"
+
+static void transpose_floats(const float *from, ptrdiff_t from_stride, float *to,
+                             ptrdiff_t to_stride, size_t rows, size_t columns)
+{
+    FOR_STEPS(column, columns, LANES) {
+        FOR_STEPS(row, rows, LANES) {
+            Floats square[LANES];
+            v_load_columns(from + (ptrdiff_t)row * from_stride + column, from_stride, square);
+            UNROLLED (k, LANES)
+                v_store(to + (ptrdiff_t)(column + k) * to_stride + row, square[k]);
+        }
+    }
+}
+
+static void interleave_floats(const float *from, ptrdiff_t stride, float *to, size_t n)
+{
+    FOR_STEPS(i, n, LANES)
+        v_store_triples(to + 3 * i, v_load(from + i), v_load(from + stride + i),
+                        v_load(from + 2 * stride + i));
+}
+
+static void separate_floats(const float *from, float *to, ptrdiff_t stride, size_t n)
+{
+    FOR_STEPS(i, n, LANES) {
+        Floats planes[3];
+        v_load_triples(from + 3 * i, planes);
+        UNROLLED (k, 3)
+            v_store(to + (ptrdiff_t)k * stride + i, planes[k]);
+    }
+}
+
+/* The compiler turns these into de-interleaving loads and stores. */
+NN_INLINE void interleave(const char *restrict from, ptrdiff_t stride, char *restrict to, size_t n,
+                          size_t size)
+{
+    for (size_t i = 0; i < n; i++)
+        UNROLLED (k, 3)
+            memcpy(to + (3 * i + k) * size, from + (ptrdiff_t)k * stride + i * size, size);
+}
+
+NN_INLINE void separate(const char *restrict from, char *restrict first, char *restrict second,
+                        char *restrict third, size_t n, size_t size)
+{
+    for (size_t i = 0; i < n; i++) {
+        memcpy(first + i * size, from + 3 * i * size, size);
+        memcpy(second + i * size, from + (3 * i + 1) * size, size);
+        memcpy(third + i * size, from + (3 * i + 2) * size, size);
+    }
+}
+
+static void transpose(const void *from, void *to, const NnTransposition *shape)
+{
+    size_t rows = shape->rows, columns = shape->columns, size = shape->size;
+    ptrdiff_t from_stride = shape->from_stride, to_stride = shape->to_stride;
+    bool to_triples = rows == 3 && to_stride == 3 * (ptrdiff_t)size;
+    bool from_triples = columns == 3 && from_stride == 3 * (ptrdiff_t)size;
+    char *plane = to;
+    if (size == 4 && rows >= LANES && columns >= LANES)
+        transpose_floats(from, from_stride / 4, to, to_stride / 4, rows, columns);
+    else if (size == 4 && to_triples && columns >= LANES)
+        interleave_floats(from, from_stride / 4, to, columns);
+    else if (size == 4 && from_triples && rows >= LANES)
+        separate_floats(from, to, to_stride / 4, rows);
+    else if (size == 2 && to_triples)
+        interleave(from, from_stride, to, columns, 2);
+    else if (size == 1 && to_triples)
+        interleave(from, from_stride, to, columns, 1);
+    else if (size == 2 && from_triples)
+        separate(from, plane, plane + to_stride, plane + 2 * to_stride, rows, 2);
+    else if (size == 1 && from_triples)
+        separate(from, plane, plane + to_stride, plane + 2 * to_stride, rows, 1);
+    else
+        nn_transpose_plainly(from, to, shape);
+}
 
 void NN_ISA_NAME(nn_move_kernels)(NnMoveKernels *kernels)
 {
+    kernels->transpose = transpose;
 }

@@ -1,8 +1,68 @@
+/* The loops of the normalizations, over reals. Each may work in place. */
 #pragma once
 
 #include "nn/kernels/isa.h"
+#include "nn/tensor.h"
+
+/* Tables of constants may be read this many items past their end, and repeat with a period that is
+ * a multiple of it. */
+#define NN_TABLE_STEP 32
+
+/* y = (x - mean) * scale + offset. A mean of 0 costs nothing. */
+typedef struct {
+    double mean, scale, offset;
+} NnLine;
+
+/* A line for each element: tables of reals, used over and over. `mean` may be NULL. */
+typedef struct {
+    const void *mean, *scale, *offset;
+    size_t period;
+} NnLineTable;
+
+/* It leaves a NaN as it is. Kernels take NULL for none. */
+typedef struct {
+    double low, high;
+} NnClamp;
+
+/* Of the deviations from some pivot. */
+typedef struct {
+    double sum, squares;
+} NnSums;
+
+/* y = x * (bias + alpha * sum of squares) ^ -beta */
+typedef struct {
+    double alpha, beta, bias;
+} NnResponse;
+
+/* One term of that sum. It counts for element i where reach[i] >= distance, or always if `reach`
+ * is NULL. */
+typedef struct {
+    const void *values, *reach;
+    double distance;
+} NnNeighbor;
 
 typedef struct {
+    /* By the type of x and y: the reals' own, or float16 where that isn't NULL. */
+    void (*line[NN_TYPE_COUNT])(const void *x, void *y, size_t n, const NnLine *line,
+                                const NnClamp *clamp);
+    void (*lines[NN_TYPE_COUNT])(const void *x, void *y, size_t n, const NnLineTable *table,
+                                 const NnClamp *clamp);
+    /* y[i] = line(x[i]) * gamma[i] + beta[i] */
+    void (*line_then_weights)(const void *x, void *y, size_t n, const NnLine *line,
+                              const void *gamma, const void *beta, const NnClamp *clamp);
+
+    /* Sums are formed in the reals' precision, so keep to about 1024 terms, or 64 rows. */
+    NnSums (*sums)(const void *x, size_t n, double pivot);
+    /* The same for each column of dense rows. The last three are `width` reals long. */
+    void (*column_sums)(const void *x, size_t rows, size_t stride, size_t width, const void *pivots,
+                        void *sums, void *squares);
+
+    void (*respond)(const void *x, void *y, size_t n, const NnNeighbor *neighbors, size_t count,
+                    const NnResponse *response);
 } NnNormKernels;
 
 NN_DECLARE_FILLERS(nn_norm_kernels, NnNormKernels);
+
+/* respond() on elements `begin` up to `end` of float32, in double. */
+void nn_respond_exactly(const float *x, float *y, size_t begin, size_t end,
+                        const NnNeighbor *neighbors, size_t count, const NnResponse *response);

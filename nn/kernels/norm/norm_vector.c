@@ -1,5 +1,256 @@
 #include "nn/kernels/norm/norm.h"
+#include "nn/kernels/vector_functions.h"
+
+/* Four vectors at a time hide the latency of an in-order core. */
+#define STEP (4 * LANES)
+
+/* What a loop does. The flags are constants, so that each mix of them gets a loop of its own. */
+typedef struct {
+    NnType type;
+    bool tabled, weighted, centered, clamped;
+} Form;
+
+typedef struct {
+    Floats mean, scale, offset, low, high;
+    const float *means, *scales, *offsets;
+} Constants;
+
+NN_INLINE Floats apply(Form form, const Constants *c, Floats x, size_t i)
+{
+    if (form.centered)
+        x = v_sub(x, form.tabled ? v_load(c->means + i) : c->mean);
+    if (!form.tabled)
+        x = v_mul_add(x, c->scale, c->offset);
+    if (form.tabled || form.weighted)
+        x = v_mul_add(x, v_load(c->scales + i), v_load(c->offsets + i));
+    return form.clamped ? v_clamp(x, c->low, c->high) : x;
+}
+
+NN_INLINE void apply_step(Form form, const Constants *c, const char *x, char *y, size_t i,
+                          size_t count)
+{
+    Floats values[4];
+    UNROLLED (k, count) {
+        if (form.type == NN_FLOAT32)
+            values[k] = v_load((const float *)x + k * LANES);
+        else if (k % 2 == 0)
+            v_load_pair(NN_FLOAT16, (const uint16_t *)x + k * LANES, values + k);
+    }
+    UNROLLED (k, count)
+        values[k] = apply(form, c, values[k], i + k * LANES);
+    UNROLLED (k, count) {
+        if (form.type == NN_FLOAT32)
+            v_store((float *)y + k * LANES, values[k]);
+#if HAVE_HALVES
+        else if (k % 2 == 0)
+            v_store_halves((uint16_t *)y + k * LANES, values + k);
+#endif
+    }
+}
+
+NN_INLINE void apply_all(Form form, const Constants *c, const char *x, char *y, size_t n)
+{
+    const size_t size = form.type == NN_FLOAT32 ? 4 : 2;
+    size_t i = 0;
+    for (; i < n / STEP * STEP; i += STEP, x += STEP * size, y += STEP * size)
+        apply_step(form, c, x, y, i, 4);
+    if (form.type == NN_FLOAT32) {
+        for (; i + LANES <= n; i += LANES, x += LANES * size, y += LANES * size)
+            apply_step(form, c, x, y, i, 1);
+        if (i < n)
+            v_store_part((float *)y, apply(form, c, v_load_part((const float *)x, n - i, 0), i),
+                         n - i);
+    } else if (i < n) {
+        uint16_t rest[STEP] = {0};
+        memcpy(rest, x, (n - i) * size);
+        apply_step(form, c, (const char *)rest, (char *)rest, i, 4);
+        memcpy(y, rest, (n - i) * size);
+    }
+}
+
+NN_INLINE void apply_periods(Form form, const Constants *c, const char *x, char *y, size_t n,
+                             size_t period)
+{
+    const size_t size = form.type == NN_FLOAT32 ? 4 : 2;
+    for (size_t i = 0; i < n; i += period)
+        apply_all(form, c, x + i * size, y + i * size, NN_MIN(period, n - i));
+}
+
+NN_INLINE void apply_form(Form form, Constants c, bool centered, const NnClamp *clamp,
+                          const void *x, void *y, size_t n, size_t period)
+{
+    if (clamp) {
+        c.low = v_set((float)clamp->low);
+        c.high = v_set((float)clamp->high);
+    }
+#define APPLY(is_centered, is_clamped)                                                             \
+    apply_periods((Form){form.type, form.tabled, form.weighted, is_centered, is_clamped}, &c, x,   \
+                  y, n, period)
+    if (centered && clamp)
+        APPLY(true, true);
+    else if (centered)
+        APPLY(true, false);
+    else if (clamp)
+        APPLY(false, true);
+    else
+        APPLY(false, false);
+}
+
+NN_INLINE Constants of_line(const NnLine *line)
+{
+    return (Constants){v_set((float)line->mean), v_set((float)line->scale),
+                       v_set((float)line->offset)};
+}
+
+#define LINE_KERNELS(name, type)                                                                   \
+    static void line_##name(const void *x, void *y, size_t n, const NnLine *line,                  \
+                            const NnClamp *clamp)                                                  \
+    {                                                                                              \
+        apply_form((Form){type}, of_line(line), line->mean != 0, clamp, x, y, n, n);               \
+    }                                                                                              \
+    static void lines_##name(const void *x, void *y, size_t n, const NnLineTable *table,           \
+                             const NnClamp *clamp)                                                 \
+    {                                                                                              \
+        Constants c = {.means = table->mean, .scales = table->scale, .offsets = table->offset};    \
+        apply_form((Form){type, .tabled = true}, c, table->mean, clamp, x, y, n, table->period);   \
+    }
+
+LINE_KERNELS(floats, NN_FLOAT32)
+#if HAVE_HALVES
+LINE_KERNELS(halves, NN_FLOAT16)
+#endif
+
+static void line_then_weights(const void *x, void *y, size_t n, const NnLine *line,
+                              const void *gamma, const void *beta, const NnClamp *clamp)
+{
+    Constants c = of_line(line);
+    c.scales = gamma;
+    c.offsets = beta;
+    apply_form((Form){NN_FLOAT32, .weighted = true}, c, line->mean != 0, clamp, x, y, n, n);
+}
+
+NN_INLINE void add_deviation(Floats x, Floats pivot, Floats *sum, Floats *squares)
+{
+    Floats deviation = v_sub(x, pivot);
+    *sum = v_add(*sum, deviation);
+    *squares = v_mul_add(deviation, deviation, *squares);
+}
+
+NN_INLINE float sum_of_four(const Floats x[4])
+{
+    return v_sum(v_add(v_add(x[0], x[1]), v_add(x[2], x[3])));
+}
+
+static NnSums row_sums(const void *values, size_t n, double pivot)
+{
+    const float *x = values, *end = x + n / STEP * STEP;
+    Floats pivots = v_set((float)pivot), sums[4] = {0}, squares[4] = {0};
+    for (; x < end; x += STEP)
+        UNROLLED (k, 4)
+            add_deviation(v_load(x + k * LANES), pivots, &sums[k], &squares[k]);
+    for (n %= STEP; n >= LANES; n -= LANES, x += LANES)
+        add_deviation(v_load(x), pivots, &sums[0], &squares[0]);
+    if (n)
+        add_deviation(v_load_part(x, n, (float)pivot), pivots, &sums[1], &squares[1]);
+    return (NnSums){sum_of_four(sums), sum_of_four(squares)};
+}
+
+NN_INLINE void sum_columns(const float *x, size_t rows, size_t stride, const float *pivots,
+                           float *sums_out, float *squares_out, size_t count, size_t lanes)
+{
+    Floats pivot[4], sums[4] = {0}, squares[4] = {0};
+    UNROLLED (k, count)
+        pivot[k] = v_load_n(pivots + k * LANES, lanes);
+    for (size_t row = 0; row < rows; row++, x += stride)
+        UNROLLED (k, count)
+            add_deviation(v_load_n(x + k * LANES, lanes), pivot[k], &sums[k], &squares[k]);
+    UNROLLED (k, count) {
+        v_store_n(sums_out + k * LANES, sums[k], lanes);
+        v_store_n(squares_out + k * LANES, squares[k], lanes);
+    }
+}
+
+static void column_sums(const void *values, size_t rows, size_t stride, size_t width,
+                        const void *pivot_values, void *sum_values, void *square_values)
+{
+    const float *x = values, *pivots = pivot_values;
+    float *sums = sum_values, *squares = square_values;
+    size_t i = 0;
+    for (; i + STEP <= width; i += STEP)
+        sum_columns(x + i, rows, stride, pivots + i, sums + i, squares + i, 4, LANES);
+    for (; i + LANES <= width; i += LANES)
+        sum_columns(x + i, rows, stride, pivots + i, sums + i, squares + i, 1, LANES);
+    if (i < width)
+        sum_columns(x + i, rows, stride, pivots + i, sums + i, squares + i, 1, width - i);
+}
+
+/* Gives false, with nothing stored, where float32 can't hold the sum or its power. */
+NN_INLINE bool respond_step(const float *x, float *y, size_t i, size_t count, size_t lanes,
+                            const NnNeighbor *neighbors, size_t n_neighbors,
+                            const NnResponse *response)
+{
+    Floats base[4] = {0};
+    for (const NnNeighbor *other = neighbors; other < neighbors + n_neighbors; other++) {
+        const float *values = other->values, *reach = other->reach;
+        UNROLLED (k, count) {
+            Floats value = v_load_n(values + i + k * LANES, lanes);
+            if (reach)
+                value = v_keep(v_less_equal(v_set((float)other->distance),
+                                            v_load_n(reach + i + k * LANES, lanes)), value);
+            base[k] = v_mul_add(value, value, base[k]);
+        }
+    }
+    Floats least = v_set(1), sum = v_set(0);
+    UNROLLED (k, count) {
+        base[k] = v_mul_add(base[k], v_set((float)response->alpha), v_set((float)response->bias));
+        least = v_at_most(least, base[k]);
+        sum = v_add(sum, base[k]);
+    }
+    if (!v_all(v_both(v_less(v_set(1e-15F), least), v_less(sum, v_set(1e15F)))))
+        return false;
+    UNROLLED (k, count) {
+        Floats factor;
+        if (response->beta == 0.75) {
+            Floats root = v_rough_rsqrt(base[k]);
+            factor = v_mul(v_mul(root, root), v_rough_rsqrt(root));
+        } else {
+            factor = v_exp_below_88(v_mul(v_log_normal(base[k]), v_set((float)-response->beta)));
+        }
+        v_store_n(y + i + k * LANES, v_mul(v_load_n(x + i + k * LANES, lanes), factor), lanes);
+    }
+    return true;
+}
+
+static void respond(const void *x, void *y, size_t n, const NnNeighbor *neighbors, size_t count,
+                    const NnResponse *settings)
+{
+    const NnResponse response = *settings;
+    /* A steep power, or terms that cancel, would magnify float32's rounding. */
+    if (fabs(response.beta) > 2 || response.alpha < 0 || response.bias < 0) {
+        nn_respond_exactly(x, y, 0, n, neighbors, count, settings);
+        return;
+    }
+    size_t i = 0;
+    for (; i + STEP <= n; i += STEP)
+        if (!respond_step(x, y, i, 4, LANES, neighbors, count, &response))
+            nn_respond_exactly(x, y, i, i + STEP, neighbors, count, settings);
+    for (size_t lanes = 0; i < n; i += lanes) {
+        lanes = NN_MIN(LANES, n - i);
+        if (!respond_step(x, y, i, 1, lanes, neighbors, count, &response))
+            nn_respond_exactly(x, y, i, i + lanes, neighbors, count, settings);
+    }
+}
 
 void NN_ISA_NAME(nn_norm_kernels)(NnNormKernels *kernels)
 {
+    kernels->line[NN_FLOAT32] = line_floats;
+    kernels->lines[NN_FLOAT32] = lines_floats;
+#if HAVE_HALVES
+    kernels->line[NN_FLOAT16] = line_halves;
+    kernels->lines[NN_FLOAT16] = lines_halves;
+#endif
+    kernels->line_then_weights = line_then_weights;
+    kernels->sums = row_sums;
+    kernels->column_sums = column_sums;
+    kernels->respond = respond;
 }

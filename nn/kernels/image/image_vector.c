@@ -1,5 +1,0 @@
-#include "nn/kernels/image/image.h"
-
-void NN_ISA_NAME(nn_image_kernels)(NnImageKernels *kernels)
-{
-}

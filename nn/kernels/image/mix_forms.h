@@ -1,0 +1,29 @@
+/* Included after mix_floats() and mix_bytes(): makes a kernel of each for every form. */
+#pragma once
+
+#define MIX_KERNELS(form)                                                                          \
+    static void floats_##form(const int16_t *const levels[3], const NnFloatMix *mix,               \
+                              const NnRowTarget *target, size_t n)                                 \
+    {                                                                                              \
+        mix_floats(NN_MIX_##form, levels, mix, target, n);                                         \
+    }                                                                                              \
+    static void bytes_##form(const int16_t *const levels[3], const NnByteMix *mix,                 \
+                             const NnRowTarget *target, size_t n)                                  \
+    {                                                                                              \
+        mix_bytes(NN_MIX_##form, levels, mix, target, n);                                          \
+    }
+
+MIX_KERNELS(ONE)
+MIX_KERNELS(SEPARATE)
+MIX_KERNELS(YUV)
+MIX_KERNELS(TO_ONE)
+
+static void use_mixes(NnImageKernels *kernels)
+{
+#define USE(form)                                                                                  \
+    kernels->mix_floats[NN_MIX_##form] = floats_##form, kernels->mix_bytes[NN_MIX_##form] = bytes_##form
+    USE(ONE);
+    USE(SEPARATE);
+    USE(YUV);
+    USE(TO_ONE);
+}

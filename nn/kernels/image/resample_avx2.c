@@ -1,0 +1,167 @@
+#include "nn/kernels/image/image.h"
+#include "nn/kernels/vector.h"
+
+#define TOP_BITS _mm256_set1_epi8(INT8_MIN)
+
+/* pmaddubsw multiplies unsigned by signed bytes, so the pixels are made signed. */
+NN_INLINE Shorts weigh_pairs(Bytes weights, Bytes pairs)
+{
+    return _mm256_maddubs_epi16(weights, pairs ^ TOP_BITS);
+}
+
+NN_INLINE Bytes shuffle_windows(const uint8_t *row, const uint32_t starts[2], Bytes shuffle)
+{
+    return _mm256_shuffle_epi8(
+        _mm256_loadu2_m128i((const __m128i *)(row + starts[1]), (const __m128i *)(row + starts[0])),
+        shuffle);
+}
+
+NN_INLINE void pick_groups(const uint8_t *upper, const uint8_t *lower, int lower_weight, bool blend,
+                           NnPicks picks, size_t n_windows, int16_t *levels)
+{
+    for (size_t group = 0; group < picks.n_groups; group++) {
+        Bytes above = {0}, below = {0}, weights = b_load(picks.weights + 32 * group);
+        UNROLLED (window, n_windows) {
+            Bytes shuffle = b_load(picks.shuffles + 32 * window);
+            above |= shuffle_windows(upper, picks.starts + 2 * window, shuffle);
+            if (blend)
+                below |= shuffle_windows(lower, picks.starts + 2 * window, shuffle);
+        }
+        picks.shuffles += 32 * n_windows;
+        picks.starts += 2 * n_windows;
+        Shorts level = _mm256_srai_epi16(weigh_pairs(weights, above), 2);
+        if (blend) {
+            Shorts rise = s_sub(_mm256_srai_epi16(weigh_pairs(weights, below), 2), level);
+            level = _mm256_add_epi16(level, s_mul_fraction(rise, s_set((int16_t)lower_weight)));
+        }
+        s_store(levels + NN_PICK_GROUP * group, level);
+    }
+}
+
+/* Unpacking works within halves of a vector, which this undoes. */
+NN_INLINE void store_unpacked(int16_t *to, Shorts low, Shorts high)
+{
+    s_store(to, _mm256_permute2x128_si256(low, high, 0x20));
+    s_store(to + 16, _mm256_permute2x128_si256(low, high, 0x31));
+}
+
+NN_INLINE void blend_coarse_step(const uint8_t *const *rows, const uint8_t *weights, size_t n_rows,
+                                 int16_t *levels, size_t i, size_t count)
+{
+    Shorts low[4] = {0}, high[4] = {0};
+    for (size_t row = 0; row < n_rows; row += 2) {
+        int16_t pair = 0;
+        memcpy(&pair, weights + row, sizeof pair);
+        UNROLLED (k, count) {
+            Bytes a = b_load(rows[row] + i + 32 * k), b = b_load(rows[row + 1] + i + 32 * k);
+            low[k] = _mm256_add_epi16(low[k], weigh_pairs(s_set(pair), _mm256_unpacklo_epi8(a, b)));
+            high[k] = _mm256_add_epi16(high[k], weigh_pairs(s_set(pair), _mm256_unpackhi_epi8(a, b)));
+        }
+    }
+    UNROLLED (k, count)
+        store_unpacked(levels + i + 32 * k, _mm256_srai_epi16(low[k], 2), _mm256_srai_epi16(high[k], 2));
+}
+
+static void blend_coarse(const uint8_t *const *rows, const uint8_t *weights, size_t n_rows,
+                         int16_t *levels, size_t n)
+{
+    size_t i = 0;
+    for (; i + 128 <= n; i += 128)
+        blend_coarse_step(rows, weights, n_rows, levels, i, 4);
+    for (; i < n; i += 32)
+        blend_coarse_step(rows, weights, n_rows, levels, NN_MIN(i, n - 32), 1);
+}
+
+static void blend_fine(const uint8_t *const *rows, const int16_t *weights, size_t n_rows,
+                       int16_t *levels, size_t n)
+{
+    const Bytes zero = {0};
+    FOR_STEPS(i, n, 32) {
+        Ints sums[4];
+        UNROLLED (k, 4)
+            sums[k] = i_set(128 - (128 << NN_WEIGHT_BITS));
+        for (size_t row = 0; row < n_rows; row += 2) {
+            int32_t pair = 0;
+            memcpy(&pair, weights + row, sizeof pair);
+            Bytes a = b_load(rows[row] + i), b = b_load(rows[row + 1] + i);
+            Bytes pairs[2] = {_mm256_unpacklo_epi8(a, b), _mm256_unpackhi_epi8(a, b)};
+            UNROLLED (k, 4) {
+                Shorts words = k % 2 ? _mm256_unpackhi_epi8(pairs[k / 2], zero)
+                                     : _mm256_unpacklo_epi8(pairs[k / 2], zero);
+                sums[k] = i_add(sums[k], _mm256_madd_epi16(words, i_set(pair)));
+            }
+        }
+        store_unpacked(levels + i,
+                       _mm256_packs_epi32(i_shift_right(sums[0], 8), i_shift_right(sums[1], 8)),
+                       _mm256_packs_epi32(i_shift_right(sums[2], 8), i_shift_right(sums[3], 8)));
+    }
+}
+
+/* Sorts the words of two vectors into the even and the odd ones. */
+NN_INLINE void unzip(Shorts a, Shorts b, Shorts *even, Shorts *odd)
+{
+    const Bytes order = _mm256_broadcastsi128_si256(
+        _mm_setr_epi8(0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15));
+    a = _mm256_shuffle_epi8(a, order);
+    b = _mm256_shuffle_epi8(b, order);
+    *even = _mm256_permute4x64_epi64(_mm256_unpacklo_epi64(a, b), 0xd8);
+    *odd = _mm256_permute4x64_epi64(_mm256_unpackhi_epi64(a, b), 0xd8);
+}
+
+NN_INLINE void split_three(const int16_t *levels, Shorts out[3])
+{
+    Shorts in[3];
+    UNROLLED (k, 3)
+        in[k] = _mm256_loadu2_m128i((const __m128i *)levels + k + 3, (const __m128i *)levels + k);
+#define GATHER(a, b, c, ...)                                                                       \
+    _mm256_shuffle_epi8(_mm256_blend_epi16(_mm256_blend_epi16(in[a], in[b], 0x92), in[c], 0x24),   \
+                        _mm256_broadcastsi128_si256(_mm_setr_epi8(__VA_ARGS__)))
+    out[0] = GATHER(0, 1, 2, 0, 1, 6, 7, 12, 13, 2, 3, 8, 9, 14, 15, 4, 5, 10, 11);
+    out[1] = GATHER(2, 0, 1, 2, 3, 8, 9, 14, 15, 4, 5, 10, 11, 0, 1, 6, 7, 12, 13);
+    out[2] = GATHER(1, 2, 0, 4, 5, 10, 11, 0, 1, 6, 7, 12, 13, 2, 3, 8, 9, 14, 15);
+}
+
+NN_INLINE void load_split(const int16_t *levels, size_t step, Shorts out[4])
+{
+    if (step == 3) {
+        split_three(levels, out);
+        return;
+    }
+    unzip(s_load(levels), s_load(levels + 16), &out[0], &out[1]);
+    if (step == 4) {
+        Shorts even, odd;
+        unzip(s_load(levels + 32), s_load(levels + 48), &even, &odd);
+        unzip(out[0], even, &out[0], &out[2]);
+        unzip(out[1], odd, &out[1], &out[3]);
+    }
+}
+
+/* Adds neighbours, as phaddd does, which is slow on AMD. */
+NN_INLINE Ints add_pairs(Ints a, Ints b)
+{
+    return i_add(v_bits(_mm256_shuffle_ps(v_from_bits(a), v_from_bits(b), 0x88)),
+                 v_bits(_mm256_shuffle_ps(v_from_bits(a), v_from_bits(b), 0xdd)));
+}
+
+NN_INLINE void convolve_groups(const int16_t *levels, NnTaps taps, size_t n_runs, int16_t *out)
+{
+    for (size_t group = 0; group < taps.n_groups; group++, taps.starts += 8) {
+        /* Each holds two neighbouring outputs, one in each half. */
+        Ints sums[4] = {0};
+        for (size_t run = 0; run < n_runs; run++, taps.weights += 8 * NN_TAP_RUN) {
+            const int16_t *from = levels + run * NN_TAP_RUN;
+            UNROLLED (k, 4) {
+                Shorts samples = _mm256_loadu2_m128i((const __m128i *)(from + taps.starts[2 * k + 1]),
+                                                     (const __m128i *)(from + taps.starts[2 * k]));
+                sums[k] = i_add(sums[k], _mm256_madd_epi16(samples, s_load(taps.weights + 16 * k)));
+            }
+        }
+        Ints total = add_pairs(add_pairs(sums[0], sums[1]), add_pairs(sums[2], sums[3]));
+        total = i_shift_right(i_add(total, i_set(1 << (NN_WEIGHT_BITS - 1))), NN_WEIGHT_BITS);
+        total = _mm256_packs_epi32(total, total);
+        _mm_storeu_si128((__m128i *)out + group, _mm_unpacklo_epi16(_mm256_castsi256_si128(total),
+                                                                   _mm256_extracti128_si256(total, 1)));
+    }
+}
+
+#include "nn/kernels/image/resample_forms.h"

@@ -1,0 +1,63 @@
+/* Included after an instruction set's resampling steps: makes kernels of them, with a loop of its
+ * own for each small count. */
+#pragma once
+
+NN_INLINE void pick_windows(const uint8_t *upper, const uint8_t *lower, int weight, bool blend,
+                            const NnPicks *picks, int16_t *levels)
+{
+    switch (picks->n_windows) {
+    case 1: pick_groups(upper, lower, weight, blend, *picks, 1, levels); break;
+    case 2: pick_groups(upper, lower, weight, blend, *picks, 2, levels); break;
+    case 3: pick_groups(upper, lower, weight, blend, *picks, 3, levels); break;
+    case 4: pick_groups(upper, lower, weight, blend, *picks, 4, levels); break;
+    default: pick_groups(upper, lower, weight, blend, *picks, NN_PICK_MAX_WINDOWS, levels);
+    }
+}
+
+static void pick(const uint8_t *upper, const uint8_t *lower, int lower_weight, const NnPicks *picks,
+                 int16_t *levels)
+{
+    if (lower_weight)
+        pick_windows(upper, lower, lower_weight, true, picks, levels);
+    else
+        pick_windows(upper, lower, 0, false, picks, levels);
+}
+
+NN_INLINE void split_by(const int16_t *levels, size_t step, int16_t *const rows[4], size_t n)
+{
+    int16_t *out[4] = {rows[0], rows[1], rows[2], rows[3]};
+    for (size_t i = 0; i < n; i += 2 * LANES) {
+        Shorts parts[4];
+        load_split(levels + i * step, step, parts);
+        UNROLLED (k, step)
+            s_store(out[k] + i, parts[k]);
+    }
+}
+
+static void split(const int16_t *levels, size_t step, int16_t *const rows[4], size_t n)
+{
+    switch (step) {
+    case 2: split_by(levels, 2, rows, n); break;
+    case 3: split_by(levels, 3, rows, n); break;
+    default: split_by(levels, 4, rows, n);
+    }
+}
+
+static void convolve(const int16_t *levels, const NnTaps *taps, int16_t *out)
+{
+    switch (taps->n_runs) {
+    case 1: convolve_groups(levels, *taps, 1, out); break;
+    case 2: convolve_groups(levels, *taps, 2, out); break;
+    case 3: convolve_groups(levels, *taps, 3, out); break;
+    default: convolve_groups(levels, *taps, taps->n_runs, out);
+    }
+}
+
+void NN_ISA_NAME(nn_resample_kernels)(NnImageKernels *kernels)
+{
+    kernels->pick = pick;
+    kernels->blend_coarse = blend_coarse;
+    kernels->blend_fine = blend_fine;
+    kernels->split = split;
+    kernels->convolve = convolve;
+}

@@ -1,0 +1,164 @@
+#include "nn/kernels/image/image.h"
+#include "nn/kernels/vector.h"
+
+/* Takes the bytes that `shuffle` names from the window, and keeps the others unless `first`. */
+NN_INLINE uint8x16_t shuffle_window(uint8x16_t taken, const uint8_t *window, uint8x16_t shuffle,
+                                    bool first)
+{
+    uint8x16_t bytes = vld1q_u8(window);
+#if defined(__aarch64__)
+    return first ? vqtbl1q_u8(bytes, shuffle) : vqtbx1q_u8(taken, bytes, shuffle);
+#else
+    uint8x8x2_t table = {{vget_low_u8(bytes), vget_high_u8(bytes)}};
+    return vcombine_u8(vtbx2_u8(vget_low_u8(taken), table, vget_low_u8(shuffle)),
+                       vtbx2_u8(vget_high_u8(taken), table, vget_high_u8(shuffle)));
+#endif
+}
+
+/* From a sum of bytes whose weights add up to 256. */
+NN_INLINE Shorts to_levels(uint16x8_t sum)
+{
+    return (Shorts)vsraq_n_u16((uint16x8_t)s_set(-128 * NN_LEVEL_ONE), sum, 2);
+}
+
+NN_INLINE Shorts weigh_taps(uint8x16_t taps, uint8x16_t weights)
+{
+    uint16x8_t sum = vmull_u8(vget_low_u8(taps), vget_low_u8(weights));
+    return to_levels(vmlal_u8(sum, vget_high_u8(taps), vget_high_u8(weights)));
+}
+
+NN_INLINE void pick_groups(const uint8_t *upper, const uint8_t *lower, int lower_weight, bool blend,
+                           NnPicks picks, size_t n_windows, int16_t *levels)
+{
+    for (size_t group = 0; group < picks.n_groups; group++) {
+        uint8x16_t above[2] = {0}, below[2] = {0};
+        UNROLLED (window, 2 * n_windows) {
+            uint8x16_t shuffle = vld1q_u8(picks.shuffles + 16 * window);
+            size_t start = picks.starts[window], half = window % 2;
+            above[half] = shuffle_window(above[half], upper + start, shuffle, window < 2);
+            if (blend)
+                below[half] = shuffle_window(below[half], lower + start, shuffle, window < 2);
+        }
+        Shorts results[2];
+        UNROLLED (half, 2) {
+            uint8x16_t weights = vld1q_u8(picks.weights + 16 * half);
+            results[half] = weigh_taps(above[half], weights);
+            if (blend) {
+                Shorts rise = s_sub(weigh_taps(below[half], weights), results[half]);
+                results[half] += s_mul_fraction(rise, s_set((int16_t)lower_weight));
+            }
+        }
+        UNROLLED (half, 2)
+            s_store(levels + 8 * half, results[half]);
+        picks.shuffles += 32 * n_windows;
+        picks.starts += 2 * n_windows;
+        picks.weights += 32;
+        levels += NN_PICK_GROUP;
+    }
+}
+
+NN_INLINE void blend_coarse_step(const uint8_t *const *rows, const uint8_t *weights, size_t n_rows,
+                                 int16_t *levels, size_t i, size_t count)
+{
+    uint16x8_t sums[8] = {0};
+    for (size_t row = 0; row < n_rows; row += 2) {
+        uint8x16_t bytes[2][4], weight[2];
+        UNROLLED (r, 2) {
+            weight[r] = vld1q_dup_u8(weights + row + r);
+            UNROLLED (k, count)
+                bytes[r][k] = vld1q_u8(rows[row + r] + i + 16 * k);
+        }
+        UNROLLED (r, 2) {
+            UNROLLED (k, count) {
+                sums[2 * k] = vmlal_u8(sums[2 * k], vget_low_u8(bytes[r][k]), vget_low_u8(weight[r]));
+                sums[2 * k + 1] = vmlal_u8(sums[2 * k + 1], vget_high_u8(bytes[r][k]), vget_high_u8(weight[r]));
+            }
+        }
+    }
+    UNROLLED (k, 2 * count)
+        s_store(levels + i + 8 * k, to_levels(sums[k]));
+}
+
+static void blend_coarse(const uint8_t *const *rows, const uint8_t *weights, size_t n_rows,
+                         int16_t *levels, size_t n)
+{
+    /* armv7 has half the registers. */
+    const size_t count = sizeof(void *) / 2;
+    size_t i = 0;
+    for (; i + 16 * count <= n; i += 16 * count)
+        blend_coarse_step(rows, weights, n_rows, levels, i, count);
+    for (; i < n; i += 16)
+        blend_coarse_step(rows, weights, n_rows, levels, NN_MIN(i, n - 16), 1);
+}
+
+static void blend_fine(const uint8_t *const *rows, const int16_t *weights, size_t n_rows,
+                       int16_t *levels, size_t n)
+{
+    FOR_STEPS(i, n, 32) {
+        Ints sums[8];
+        UNROLLED (k, 8)
+            sums[k] = i_set(-(128 << NN_WEIGHT_BITS));
+        for (size_t row = 0; row < n_rows; row++) {
+            int16x4_t weight = vld1_dup_s16(weights + row);
+            UNROLLED (k, 4) {
+                Shorts words = (Shorts)vmovl_u8(vld1_u8(rows[row] + i + 8 * k));
+                sums[2 * k] = vmlal_lane_s16(sums[2 * k], vget_low_s16(words), weight, 0);
+                sums[2 * k + 1] = vmlal_lane_s16(sums[2 * k + 1], vget_high_s16(words), weight, 0);
+            }
+        }
+        UNROLLED (k, 4)
+            s_store(levels + i + 8 * k,
+                    vcombine_s16(vqrshrn_n_s32(sums[2 * k], 8), vqrshrn_n_s32(sums[2 * k + 1], 8)));
+    }
+}
+
+NN_INLINE void load_split(const int16_t *levels, size_t step, Shorts out[4])
+{
+    UNROLLED (k, step)
+        out[k] = step == 2   ? vld2q_s16(levels).val[k]
+                 : step == 3 ? vld3q_s16(levels).val[k]
+                             : vld4q_s16(levels).val[k];
+}
+
+NN_INLINE Ints add_pairs(Ints a, Ints b)
+{
+#if defined(__aarch64__)
+    return vpaddq_s32(a, b);
+#else
+    return vcombine_s32(vpadd_s32(vget_low_s32(a), vget_high_s32(a)),
+                        vpadd_s32(vget_low_s32(b), vget_high_s32(b)));
+#endif
+}
+
+NN_INLINE int16x4_t total_of_four(const Ints sums[4])
+{
+    return vqrshrn_n_s32(add_pairs(add_pairs(sums[0], sums[1]), add_pairs(sums[2], sums[3])),
+                         NN_WEIGHT_BITS);
+}
+
+NN_INLINE void convolve_run(const int16_t *levels, const NnTaps *taps, size_t run, bool first,
+                            Ints sums[8])
+{
+    UNROLLED (k, 8) {
+        Shorts samples = s_load(levels + taps->starts[k] + run * NN_TAP_RUN);
+        Shorts weights = s_load(taps->weights + (8 * run + k) * NN_TAP_RUN);
+        sums[k] = first ? vmull_s16(vget_low_s16(samples), vget_low_s16(weights))
+                        : vmlal_s16(sums[k], vget_low_s16(samples), vget_low_s16(weights));
+        sums[k] = vmlal_s16(sums[k], vget_high_s16(samples), vget_high_s16(weights));
+    }
+}
+
+NN_INLINE void convolve_groups(const int16_t *levels, NnTaps taps, size_t n_runs, int16_t *out)
+{
+    for (size_t group = 0; group < taps.n_groups; group++) {
+        Ints sums[8] = {0};
+        convolve_run(levels, &taps, 0, true, sums);
+        for (size_t run = 1; run < n_runs; run++)
+            convolve_run(levels, &taps, run, false, sums);
+        s_store(out + 8 * group, vcombine_s16(total_of_four(sums), total_of_four(sums + 4)));
+        taps.starts += 8;
+        taps.weights += n_runs * 8 * NN_TAP_RUN;
+    }
+}
+
+#include "nn/kernels/image/resample_forms.h"

@@ -1,0 +1,133 @@
+/* math.h's functions, a vector at a time. The trigonometric and hyperbolic ones, but for tanh, are
+ * left to the C library. */
+#pragma once
+
+#include <float.h>
+
+#include "nn/kernels/vector_functions.h"
+
+#define ZERO v_set(0)
+#define ONE v_set(1)
+
+NN_INLINE Floats if_negative(Floats x, Floats yes, Floats no)
+{
+    return v_select(v_less(x, ZERO), yes, no);
+}
+
+NN_INLINE Floats v_log(Floats x)
+{
+    if (v_all_within(x, FLT_MIN, FLT_MAX))
+        return v_log_normal(x);
+    for (size_t lane = 0; lane < LANES; lane++)
+        x[lane] = logf(x[lane]);
+    return x;
+}
+
+NN_INLINE Floats v_pow(Floats x, Floats c)
+{
+    Floats exponent = v_mul(v_log_normal(x), c);
+    /* The result's relative error is the exponent's absolute one. */
+    if (v_all_within(x, FLT_MIN, FLT_MAX) && v_all_within(exponent, -FLT_MAX, 20))
+        return v_exp_below_88(exponent);
+    for (size_t lane = 0; lane < LANES; lane++)
+        x[lane] = powf(x[lane], c[lane]);
+    return x;
+}
+
+NN_INLINE Floats v_expm1(Floats x)
+{
+    static const float series[] = {1, 1.0F / 2, 1.0F / 6, 1.0F / 24, 1.0F / 120};
+    return v_select(v_less(v_abs(x), v_set(0.125F)),
+                    v_mul(x, v_polynomial(x, series, NN_COUNT(series))), v_sub(v_exp(x), ONE));
+}
+
+NN_INLINE Floats v_tanh(Floats x)
+{
+    Floats grown = v_expm1(v_at_most(v_add(x, x), v_set(20)));
+    return v_div(grown, v_add(grown, v_set(2)));
+}
+
+/* erfc(|x|), by a least-squares fit of log(erfc(x)) / x over 0..4. */
+NN_INLINE Floats v_erfc_of_size(Floats x)
+{
+    static const float fit[] = {-1.1283813F,     -0.6365798F,     -0.103018515F,  0.019832125F,
+                                -0.0008570187F, -0.00081389624F, 0.00023419861F, -2.1464126e-05F};
+    Floats size = v_abs(x);
+    return v_exp_below_88(v_mul(size, v_polynomial(v_at_most(size, v_set(4)), fit, NN_COUNT(fit))));
+}
+
+NN_INLINE Floats v_erf(Floats x)
+{
+    Floats size = v_sub(ONE, v_erfc_of_size(x));
+    return if_negative(x, v_neg(size), size);
+}
+
+NN_INLINE Floats v_gelu(Floats x)
+{
+    Floats tail = v_mul(v_erfc_of_size(v_mul(x, v_set((float)M_SQRT1_2))), v_set(0.5F));
+    return v_mul(x, if_negative(x, tail, v_sub(ONE, tail)));
+}
+
+NN_INLINE Floats v_softplus(Floats x)
+{
+    return v_add(v_at_least(x, ZERO), v_log_normal(v_add(ONE, v_exp_below_88(v_neg(v_abs(x))))));
+}
+
+/* tanh(log(1 + e)) is n / (n + 2), for n = e (e + 2). */
+NN_INLINE Floats v_mish(Floats x)
+{
+    Floats e = v_exp_below_88(v_at_most(x, v_set(20))), n = v_mul(e, v_add(e, v_set(2)));
+    return v_mul(x, v_div(n, v_add(n, v_set(2))));
+}
+
+NN_INLINE Floats v_floor(Floats x)
+{
+    Floats rounded = v_round(x);
+    return v_sub(rounded, v_keep(v_less(x, rounded), ONE));
+}
+
+#define VECTOR_MAPS(MAP)                                                                           \
+    MAP(identity, x)                                                                               \
+    MAP(abs, v_abs(x))                                                                             \
+    MAP(ceil, v_neg(v_floor(v_neg(x))))                                                            \
+    MAP(celu, if_negative(x, v_mul(a, v_expm1(v_div(x, a))), x))                                   \
+    MAP(clip, v_clamp(x, a, b))                                                                    \
+    MAP(elu, if_negative(x, v_mul(a, v_expm1(x)), x))                                              \
+    MAP(erf, v_erf(x))                                                                             \
+    MAP(exp, v_exp(x))                                                                             \
+    MAP(floor, v_floor(x))                                                                         \
+    MAP(gelu, v_gelu(x))                                                                           \
+    MAP(hardsigmoid, v_clamp(v_mul_add(x, a, b), ZERO, ONE))                                       \
+    MAP(hardswish, v_mul(x, v_clamp(v_mul_add(x, v_set(1.0F / 6), v_set(0.5F)), ZERO, ONE)))       \
+    MAP(leakyrelu, if_negative(x, v_mul(a, x), x))                                                 \
+    MAP(log, v_log(x))                                                                             \
+    MAP(mish, v_mish(x))                                                                           \
+    MAP(neg, v_neg(x))                                                                             \
+    MAP(reciprocal, v_div(ONE, x))                                                                 \
+    MAP(relu, v_at_least(x, ZERO))                                                                 \
+    MAP(round, v_round(x))                                                                         \
+    MAP(rsqrt, v_div(ONE, v_sqrt(x)))                                                              \
+    MAP(selu, v_mul(b, if_negative(x, v_mul(a, v_expm1(x)), x)))                                   \
+    MAP(shrink, v_select(v_less(x, v_neg(a)), v_add(x, b), v_keep(v_less(a, x), v_sub(x, b))))     \
+    MAP(sigmoid, v_div(ONE, v_add(ONE, v_exp(v_neg(x)))))                                          \
+    MAP(sign, if_negative(x, v_set(-1), v_select(v_less(ZERO, x), ONE, x)))                        \
+    MAP(silu, v_div(x, v_add(ONE, v_exp(v_neg(x)))))                                               \
+    MAP(softplus, v_softplus(x))                                                                   \
+    MAP(softsign, v_div(x, v_add(ONE, v_abs(x))))                                                  \
+    MAP(sqrt, v_sqrt(x))                                                                           \
+    MAP(square, v_mul(x, x))                                                                       \
+    MAP(tanh, v_tanh(x))                                                                           \
+    MAP(thresholdedrelu, v_drop(v_less_equal(x, a), x))
+
+#define VECTOR_ZIPS(ZIP)                                                                           \
+    ZIP(add, v_add(x, c))                                                                          \
+    ZIP(sub, v_sub(x, c))                                                                          \
+    ZIP(mul, v_mul(x, c))                                                                          \
+    ZIP(div, v_div(x, c))                                                                          \
+    ZIP(pow, v_pow(x, c))                                                                          \
+    ZIP(min, v_min(x, c))                                                                          \
+    ZIP(max, v_max(x, c))                                                                          \
+    ZIP(prelu, if_negative(x, v_mul(c, x), x))                                                     \
+    ZIP(greater, v_keep(v_less(c, x), ONE))                                                        \
+    ZIP(less, v_keep(v_less(x, c), ONE))                                                           \
+    ZIP(exp_difference, v_exp_below_88(v_sub(x, c)))

@@ -1,5 +1,0 @@
-#include "nn/kernels/norm/norm.h"
-
-void nn_norm_kernels_c(NnNormKernels *kernels)
-{
-}

@@ -1,0 +1,65 @@
+/* Exponentials and logarithms over vector.h, to a few units in the last place. */
+#pragma once
+
+#include <math.h>
+
+#include "nn/kernels/vector.h"
+
+/* c[0] + c[1] x + c[2] x^2 + ... */
+NN_INLINE Floats v_polynomial(Floats x, const float *c, size_t count)
+{
+    Floats sum = v_set(c[count - 1]);
+    UNROLLED (k, count - 1)
+        sum = v_mul_add(sum, x, v_set(c[count - 2 - k]));
+    return sum;
+}
+
+/* Splits e^x into 2^n e^r, and gives e^r. The low bits of `whole` hold n. */
+NN_INLINE Floats v_exp_fraction(Floats x, Ints *whole)
+{
+    static const float series[] = {1, 1, 0.5F, 0.16666517F, 0.04166627F, 0.008369098F, 0.0013946116F};
+    const Floats shifter = v_set(0x1.8p23F);
+    Floats shifted = v_mul_add(x, v_set(1.44269504F), shifter), n = v_sub(shifted, shifter);
+    *whole = v_bits(shifted);
+    /* ln 2 in two parts, the first so short that its product with n is exact. */
+    Floats r = v_mul_add(n, v_set(2.12194440e-4F), v_mul_add(n, v_set(-0.693359375F), x));
+    return v_polynomial(r, series, NN_COUNT(series));
+}
+
+NN_INLINE Floats v_power_of_two(Ints n)
+{
+    return v_from_bits(i_add(i_shift_left(n, 23), i_set(127 << 23)));
+}
+
+/* For x up to 88. Below -88 it gives 0, which keeps slow denormals away. */
+NN_INLINE Floats v_exp_below_88(Floats x)
+{
+    Ints n;
+    Floats fraction = v_exp_fraction(v_at_least(x, v_set(-88)), &n);
+    return v_mul(fraction, v_power_of_two(n));
+}
+
+NN_INLINE Floats v_exp(Floats x)
+{
+    Ints n;
+    Floats fraction = v_exp_fraction(v_clamp(x, v_set(-87.3F), v_set(89)), &n);
+    /* 2^128 is no float, though its product with the fraction may be. */
+    return v_mul(v_add(fraction, fraction), v_power_of_two(i_sub(n, i_set(1))));
+}
+
+/* For positive, normal numbers. */
+NN_INLINE Floats v_log_normal(Floats x)
+{
+    static const float series[] = {2, 2.0F / 3, 2.0F / 5, 2.0F / 7, 2.0F / 9};
+    /* x = 2^e m with m within sqrt(1/2)..sqrt(2), and log m = 2 atanh((m - 1) / (m + 1)). */
+    Ints exponent = i_shift_right(i_sub(v_bits(x), i_set(0x3f3504f3)), 23);
+    Floats m = v_from_bits(i_sub(v_bits(x), i_shift_left(exponent, 23)));
+    Floats s = v_div(v_sub(m, v_set(1)), v_add(m, v_set(1)));
+    Floats log_m = v_mul(s, v_polynomial(v_mul(s, s), series, NN_COUNT(series)));
+    return v_mul_add(v_from_ints(exponent), v_set(0.693147181F), log_m);
+}
+
+NN_INLINE bool v_all_within(Floats x, float low, float high)
+{
+    return v_all(v_both(v_less_equal(v_set(low), x), v_less_equal(x, v_set(high))));
+}
