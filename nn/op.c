@@ -106,7 +106,8 @@ static NnStatus check_outputs(const NnOp *op, const NnOperands *operands, NnErro
         if (!operands->inputs[i].type)
             return NN_DEFERRED;
     const NnTensor *output = &operands->outputs[0];
-    if (nn_op_takes_request(op) && nn_type_is_integer(output->type) && !output->quant.scale)
+    if (nn_op_takes_request(op) && nn_type_is_integer(output->type) && !output->quant.scale &&
+ !operands->needs_no_scale)
         return nn_invalid(error,
                           "%s output needs a scale: set quant-scale and zero-point, or state them "
                           "in downstream's caps",
@@ -123,6 +124,7 @@ NnStatus nn_op_infer(const NnOp *op, const NnValue *attrs, NnOperands *operands,
     NN_TRY(check_inputs(op, operands, error));
     memset(operands->outputs, 0, sizeof operands->outputs);
     operands->n_outputs = 1;
+    operands->needs_no_scale = false;
     operands->outputs[0] = usual_format(op, operands);
     for (int i = 0; i < operands->n_inputs; i++)
         if (!operands->inputs[i].shape.rank)

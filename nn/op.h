@@ -39,6 +39,7 @@ typedef struct {
     NnFormatRequest request;
     int n_outputs;
     NnTensor outputs[NN_MAX_OUTPUTS];
+    bool needs_no_scale; /* Set by a rule whose integers may stand for themselves. */
 } NnOperands;
 
 /* A shape rule is pure. `attrs` is in the order of the entry's, and has passed nn_attr_check(). */
@@ -97,7 +98,7 @@ bool nn_op_takes_request(const NnOp *op);
  *
  * The usual format of a computed output is the request's; else float32 for integer input, and the
  * input's for float. An integer output needs a scale: the request's, or the input's when the user
- * asked for the input's own type. A rule whose integers stand for themselves sets a scale of 1. */
+ * asked for the input's own type. */
 NnStatus nn_op_infer(const NnOp *op, const NnValue *attrs, NnOperands *operands, NnError *error);
 
 /* Fills in what outputs[0] implies for inputs[0]. NN_DEFERRED if that leaves its shape unknown. */

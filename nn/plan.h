@@ -3,6 +3,7 @@
  * that the plan fixes, so no way of sharing them among threads changes a bit of the result. */
 #pragma once
 
+#include "nn/arena.h"
 #include "nn/kernels/kernels.h"
 #include "nn/op.h"
 
@@ -12,12 +13,13 @@
 /* What outlives a plan, such as running statistics. The caller owns it, and starts it zeroed.
  * Only a running plan changes it, so a plan that is made and dropped leaves no trace. */
 typedef struct {
-    size_t length; /* Of each row; 0 until a buffer has filled them. */
-    double *rows[NN_STATE_ROWS];
+    size_t length;
+    double *rows[NN_STATE_ROWS]; /* NaN until a buffer has filled them. */
+    NnArena arena;
 } NnState;
 
-/* Makes the rows `length` long, and zero. */
-NnStatus nn_state_reset(NnState *state, size_t length, NnError *error);
+/* Starts the rows afresh, unless they have this length already. */
+NnStatus nn_state_prepare(NnState *state, size_t length, NnError *error);
 void nn_state_clear(NnState *state);
 
 /* One buffer's worth of data. Tensors are dense and aligned to their element. */
@@ -49,12 +51,12 @@ struct NnPlan {
     bool is_view;         /* Output 0 is the bytes of input 0, and there are no phases. */
 
     /* Optional. Runs before the outputs exist: it may refuse the buffer, prepare the state, and
-     * complete an output whose shape depends on the data. */
+     * complete an output, and the scratch, whose size depends on the data. */
     NnStatus (*begin)(NnPlan *plan, NnBuffers *buffers, NnError *error);
 
     int n_phases;
     NnPhase phases[NN_MAX_PHASES];
-    struct NnAllocation *allocations;
+    NnArena arena;
 };
 
 /* Validates as nn_op_infer() does, then plans. The inputs must be known. */
@@ -66,9 +68,6 @@ void nn_plan_free(NnPlan *plan);
 NnStatus nn_plan_begin(NnPlan *plan, NnBuffers *buffers, NnError *error);
 
 /* For planners: zeroed, aligned memory that lasts as long as the plan. */
-NnStatus nn_plan_allocate(NnPlan *plan, size_t count, size_t size, void *pointer_out,
-                          NnError *error);
-#define nn_plan_alloc(plan, pointer, count, error)                                                 \
-    nn_plan_allocate(plan, count, sizeof *(pointer), &(pointer), error)
+#define nn_plan_alloc(plan, pointer, count, error) nn_arena_alloc(&(plan)->arena, pointer, count, error)
 
 void nn_plan_add_phase(NnPlan *plan, NnPhaseFunc run, size_t n_units);

@@ -4,14 +4,38 @@
 #include "nn/op.h"
 #include "nn/util.h"
 
-#define ROW(op) extern const NnOp op;
-#include "rows.h"
-#undef ROW
+#define ROWS(ROW) \
+    ROW(argmax) \
+    ROW(arith) \
+    ROW(batchnorm) \
+    ROW(cast) \
+    ROW(depthtospace) \
+    ROW(detect) \
+    ROW(gather) \
+    ROW(groupnorm) \
+    ROW(instancenorm) \
+    ROW(layernorm) \
+    ROW(lpnorm) \
+    ROW(lrn) \
+    ROW(math) \
+    ROW(minmax) \
+    ROW(pad) \
+    ROW(reduce) \
+    ROW(reshape) \
+    ROW(resize) \
+    ROW(rmsnorm) \
+    ROW(slice) \
+    ROW(softmax) \
+    ROW(spacetodepth) \
+    ROW(textnorm) \
+    ROW(topk) \
+    ROW(transpose)
 
-#define ROW(op) &(op),
-static const NnOp *const table[] = {
-#include "rows.h"
-    NULL};
+#define DECLARE(name) extern const NnOp nn_op_##name;
+#define ADDRESS(name) &nn_op_##name,
+
+ROWS(DECLARE)
+static const NnOp *const table[] = {ROWS(ADDRESS)};
 
 const NnOp *nn_op_at(size_t index)
 {

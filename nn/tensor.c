@@ -137,6 +137,18 @@ NnText nn_tensor_text(const NnTensor *tensor)
     return result;
 }
 
+int nn_tensor_channel_axis(const NnTensor *tensor)
+{
+    const NnShape *shape = &tensor->shape;
+    if (tensor->layout != NN_NCHW)
+        return tensor->layout == NN_NHWC ? shape->rank - 1 : -1;
+    /* A peer may have dropped the batch of a picture, or added ones before it. */
+    NnShape picture = *shape;
+    if (shape->rank == 3 || (shape->rank > 4 && shape->dims[1] == 1 && nn_shape_set_rank(&picture, 4)))
+        return shape->rank - 3;
+    return shape->rank > 1;
+}
+
 bool nn_tensor_is_known(const NnTensor *tensor)
 {
     return tensor->type != NN_TYPE_UNKNOWN && tensor->shape.rank > 0;

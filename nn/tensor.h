@@ -88,6 +88,8 @@ NnText nn_shape_text(const NnShape *shape);
 /* "float32 1x3x224x224", without the parts that aren't known. */
 NnText nn_tensor_text(const NnTensor *tensor);
 
+/* Where the layout puts the channels, or -1 with no layout. */
+int nn_tensor_channel_axis(const NnTensor *tensor);
 bool nn_tensor_is_known(const NnTensor *tensor);
 size_t nn_tensor_bytes(const NnTensor *tensor);
 /* Refuses an empty tensor, one past the size limit, and a scale or zero point unfit for the type.

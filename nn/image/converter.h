@@ -15,8 +15,8 @@ typedef struct {
     /* Of rank 4 with a batch of 1, with a layout and a color, and of any 8- or 16-bit type or
      * float32. */
     NnTensor tensor;
-    NnMethod method;
-    bool antialias;
+    NnFilter filter;
+    bool may_transpose; /* Whether a geometry may have a quarter turn, which takes more scratch. */
     double pixel_scale;
     double mean[3], std[3]; /* In the tensor's channel order. */
     double pad_value;       /* A level of 255, also for 16-bit gray. */

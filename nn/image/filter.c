@@ -1,5 +1,144 @@
 #include "nn/image/filter.h"
 
-#include <stddef.h>
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
 
 const char *const nn_method_names[] = {"nearest", "bilinear", "bicubic", "lanczos", "area", NULL};
+
+/* An axis in the units of its samples. */
+typedef struct {
+    NnFilter filter;
+    int begin, end;
+    double origin, step; /* Output i is centered on origin + (i + 1/2) * step. */
+    double widening, radius;
+} Sampling;
+
+static double sinc(double x)
+{
+    return x == 0 ? 1 : sin(M_PI * x) / (M_PI * x);
+}
+
+static double cubic(double x, double a)
+{
+    return x < 1 ? ((a + 2) * x - (a + 3)) * x * x + 1 : (((x - 5) * x + 8) * x - 4) * a;
+}
+
+static double weight_at(const Sampling *s, double distance)
+{
+    double x = distance / s->widening;
+    if (distance >= s->radius)
+        return 0;
+    switch (s->filter.method) {
+    case NN_BICUBIC: return cubic(x, s->filter.antialias ? -0.5 : -0.75);
+    case NN_LANCZOS: return sinc(x) * sinc(distance / s->radius);
+    case NN_AREA: return NN_MIN(s->radius - distance, NN_MIN(s->step, 1));
+    default: return 1 - x;
+    }
+}
+
+static Sampling sampling_of(NnFilter filter, const NnAxis *axis)
+{
+    int pixels = axis->halved ? 2 : 1;
+    Sampling s = {filter, axis->start / pixels, NN_DIVIDE_UP(axis->start + axis->size, pixels),
+                  .origin = (double)axis->start / pixels + (axis->halved && axis->cosited ? 0.25 : 0),
+                  .step = (double)axis->size / axis->resized / pixels};
+    s.widening = filter.antialias ? NN_MAX(s.step, 1) : 1;
+    switch (filter.method) {
+    case NN_NEAREST: s.radius = 0; break;
+    case NN_BILINEAR: s.radius = s.widening; break;
+    case NN_BICUBIC: s.radius = 2 * s.widening; break;
+    case NN_LANCZOS: s.radius = filter.antialias ? 3 * s.widening : 4; break;
+    case NN_AREA: s.radius = (s.step + 1) / 2; break;
+    }
+    return s;
+}
+
+/* In integers, so that no rounding moves a center across an edge. */
+static int nearest_sample(const NnAxis *axis, int output)
+{
+    int64_t halves = 2 * axis->start + (axis->halved && axis->cosited);
+    int64_t center = halves * axis->resized + (2 * (int64_t)output + 1) * axis->size;
+    return (int)(center / ((axis->halved ? 4 : 2) * (int64_t)axis->resized));
+}
+
+/* Gives the number of taps. */
+static int weigh_output(const Sampling *s, int output, int *first, double *values)
+{
+    double center = s->origin + (output + 0.5) * s->step - 0.5, total = 0;
+    int low = (int)ceil(center - s->radius), high = (int)floor(center + s->radius);
+    /* OpenCV repeats the edge. Pillow, and a mean over an area, leave out what is beyond it. */
+    bool repeats = !s->filter.antialias && s->filter.method != NN_AREA;
+    *first = NN_CLAMP(low, s->begin, s->end - 1);
+    int length = NN_CLAMP(high, s->begin, s->end - 1) + 1 - *first;
+    memset(values, 0, length * sizeof *values);
+    for (int at = low; at <= high; at++) {
+        int inside = NN_CLAMP(at, s->begin, s->end - 1);
+        double weight = repeats || inside == at ? weight_at(s, fabs(at - center)) : 0;
+        values[inside - *first] += weight;
+        total += weight;
+    }
+    if (total == 0) /* A cosited footprint can lie wholly past the last sample. */
+        total = values[0] = 1;
+
+    /* With the zeros trimmed, any method has one tap at a picture's own size. */
+    int skipped = 0;
+    while (fabs(values[length - 1]) < 1e-11 * total)
+        length--;
+    while (fabs(values[skipped]) < 1e-11 * total)
+        skipped++;
+    for (int tap = skipped; tap < length; tap++)
+        values[tap - skipped] = values[tap] / total;
+    *first += skipped;
+    return length - skipped;
+}
+
+size_t nn_weights_capacity(int size, int count)
+{
+    /* Lanczos is the widest: 6 samples for each one that it steps over, or 8 in all. */
+    return 6 * (size_t)size + 10 * (size_t)count;
+}
+
+NnStatus nn_weights_allocate(NnWeights *weights, int size, int count, NnArena *arena,
+                             NnError *error)
+{
+    NN_TRY(nn_arena_alloc(arena, weights->firsts, count, error));
+    NN_TRY(nn_arena_alloc(arena, weights->lengths, count, error));
+    return nn_arena_alloc(arena, weights->values, nn_weights_capacity(size, count), error);
+}
+
+void nn_weights_compute(NnWeights *weights, NnFilter filter, const NnAxis *axis)
+{
+    const Sampling s = sampling_of(filter, axis);
+    *weights = (NnWeights){axis->count, NN_MIN((int)(2 * s.radius) + 2, s.end - s.begin),
+                           weights->firsts, weights->lengths, weights->values, .begin = s.end};
+    for (int i = 0; i < axis->count; i++) {
+        int output = axis->flipped ? axis->resized - 1 - axis->first - i : axis->first + i;
+        int first = 0, length = 1;
+        double *values = weights->values + (size_t)i * weights->stride;
+        if (filter.method == NN_NEAREST) {
+            first = NN_MIN(nearest_sample(axis, output), s.end - 1);
+            values[0] = 1;
+        } else {
+            length = weigh_output(&s, output, &first, values);
+        }
+        weights->firsts[i] = first;
+        weights->lengths[i] = length;
+        weights->most_taps = NN_MAX(weights->most_taps, length);
+        weights->begin = NN_MIN(weights->begin, first);
+        weights->end = NN_MAX(weights->end, first + length);
+        for (int tap = 0; tap < length; tap++)
+            weights->has_negative |= values[tap] < 0;
+    }
+}
+
+void nn_weights_round(const NnWeights *weights, int i, int one, int *rounded)
+{
+    /* Rounding the running sum keeps the errors from adding up. It never falls below -one. */
+    double sum = one + 0.5;
+    for (int tap = 0, given = one; tap < weights->lengths[i]; tap++) {
+        sum += weights->values[(size_t)i * weights->stride + tap] * one;
+        rounded[tap] = (int)sum - given;
+        given = (int)sum;
+    }
+}

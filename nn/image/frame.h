@@ -24,6 +24,7 @@ typedef struct {
      */
     int depth;
     bool big_endian;
+    bool uncached; /* Reads are slow, so rows are copied in wide loads before they are used. */
 
     /* The rest is for YUV. Gray and RGB have the full range. */
     bool half_chroma_x, half_chroma_y;
@@ -38,5 +39,15 @@ typedef struct {
 typedef struct {
     const uint8_t *planes[NN_MAX_PLANES];
     ptrdiff_t strides[NN_MAX_PLANES];
-    bool uncached; /* Reads are slow, so rows are copied in wide loads before they are used. */
 } NnFrame;
+
+static inline int nn_frame_components(const NnFrameFormat *format)
+{
+    return format->model == NN_PIXELS_GRAY ? 1 : 3;
+}
+
+/* Whether a level runs to 65535 rather than 255. */
+static inline bool nn_frame_is_deep_gray(const NnFrameFormat *format)
+{
+    return format->model == NN_PIXELS_GRAY && format->depth > 8;
+}

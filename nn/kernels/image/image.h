@@ -22,7 +22,7 @@
 
 typedef struct {
     size_t n_groups;
-    size_t n_windows;  /* 1 to 4, or NN_PICK_MAX_WINDOWS. */
+    size_t n_windows;  /* 1 to NN_PICK_MAX_WINDOWS. */
     uint32_t *starts;  /* [group][window][half]: where in the row a window starts. */
     uint8_t *shuffles; /* [group][window][half][16]: a tap's place in it, or NN_PICK_NOTHING. */
     uint8_t *weights;  /* [group][half][16]: a pair sums to 256. */

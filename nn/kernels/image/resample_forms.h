@@ -10,6 +10,9 @@ NN_INLINE void pick_windows(const uint8_t *upper, const uint8_t *lower, int weig
     case 2: pick_groups(upper, lower, weight, blend, *picks, 2, levels); break;
     case 3: pick_groups(upper, lower, weight, blend, *picks, 3, levels); break;
     case 4: pick_groups(upper, lower, weight, blend, *picks, 4, levels); break;
+    case 5: pick_groups(upper, lower, weight, blend, *picks, 5, levels); break;
+    case 6: pick_groups(upper, lower, weight, blend, *picks, 6, levels); break;
+    case 7: pick_groups(upper, lower, weight, blend, *picks, 7, levels); break;
     default: pick_groups(upper, lower, weight, blend, *picks, NN_PICK_MAX_WINDOWS, levels);
     }
 }

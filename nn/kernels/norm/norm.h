@@ -4,8 +4,8 @@
 #include "nn/kernels/isa.h"
 #include "nn/tensor.h"
 
-/* Tables of constants may be read this many items past their end, and repeat with a period that is
- * a multiple of it. */
+/* Tables of constants may be read this many items past their end, and are fastest with a period
+ * that is a multiple of it. */
 #define NN_TABLE_STEP 32
 
 /* y = (x - mean) * scale + offset. A mean of 0 costs nothing. */

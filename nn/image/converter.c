@@ -1,0 +1,179 @@
+/* Works along the frame's rows. A "line" is what one such row becomes: a row of the tensor, or
+ * after a quarter turn a column. */
+#include "nn/image/converter.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "nn/image/mixer.h"
+#include "nn/image/resampler.h"
+
+#define LINES_PER_UNIT 16
+
+struct NnConverter {
+    NnArena arena;
+    NnKernels kernels;
+    NnResampler *resampler;
+    NnMixer mixer;
+    int width, height, n_planes;
+    size_t pixel_bytes; /* Within one plane. */
+    char *padding[3];   /* A line of it for each plane. */
+    size_t levels_at[3], floats_at, tile_at, scratch_bytes;
+
+    NnGeometry geometry;
+    bool transposed;
+    int n_lines, line_length;
+    NnRect content; /* Its x runs along a line. */
+};
+
+static NnRect transposed(NnRect rect)
+{
+    return (NnRect){rect.y, rect.x, rect.height, rect.width};
+}
+
+static NnStatus make_padding(NnConverter *self, int side, NnError *error)
+{
+    size_t size = nn_type_size(self->mixer.type);
+    for (int plane = 0; plane < self->n_planes; plane++)
+        NN_TRY(nn_arena_alloc(&self->arena, self->padding[plane], side * self->pixel_bytes, error));
+    for (int c = 0; c < self->mixer.n_channels; c++)
+        nn_copy_strided(self->mixer.padding[c], 0,
+                        self->n_planes == 1 ? self->padding[0] + c * size : self->padding[c],
+                        (ptrdiff_t)self->pixel_bytes, side, size);
+    return NN_OK;
+}
+
+static NnStatus set_up(NnConverter *self, const NnFrameFormat *format,
+                       const NnConversion *conversion, NnError *error)
+{
+    const NnTensor *tensor = &conversion->tensor;
+    bool planar = tensor->layout == NN_NCHW;
+    int64_t height = tensor->shape.dims[planar ? 2 : 1], width = tensor->shape.dims[planar ? 3 : 2];
+    if (NN_MAX(format->width, format->height) > NN_MAX_SIDE)
+        return nn_fail(error, NN_TOO_LARGE, "a frame of %dx%d is over the limit of %d pixels a side",
+                       format->width, format->height, NN_MAX_SIDE);
+    if (NN_MAX(width, height) > NN_MAX_SIDE)
+        return nn_fail(error, NN_TOO_LARGE, "width %lld and height %lld are over the limit of %d pixels a side",
+                       (long long)width, (long long)height, NN_MAX_SIDE);
+    NN_TRY(nn_tensor_check(tensor, error));
+    NN_TRY(nn_mixer_init(&self->mixer, format, conversion, &self->kernels, error));
+
+    self->width = (int)width;
+    self->height = (int)height;
+    self->n_planes = planar ? self->mixer.n_channels : 1;
+    self->pixel_bytes = nn_type_size(tensor->type) * self->mixer.n_channels / self->n_planes;
+    int side = NN_MAX(self->width, self->height);
+    NN_TRY(nn_resampler_new(format, self->mixer.n_components, conversion->filter, side,
+                            &self->kernels, &self->arena, &self->resampler, error));
+
+    size_t *total = &self->scratch_bytes;
+    *total = nn_resampler_scratch_bytes(self->resampler);
+    for (int c = 0; c < 3; c++)
+        self->levels_at[c] = nn_reserve(total, (side + NN_LEVEL_SLACK) * sizeof(float));
+    self->floats_at = nn_reserve(total, 6 * side * sizeof(float));
+    if (conversion->may_transpose)
+        self->tile_at = nn_reserve(total, LINES_PER_UNIT * height * self->n_planes * self->pixel_bytes);
+    return make_padding(self, side, error);
+}
+
+NnStatus nn_converter_new(const NnFrameFormat *format, const NnConversion *conversion,
+                          const NnKernels *kernels, NnConverter **converter, NnError *error)
+{
+    NnConverter *self = calloc(1, sizeof *self);
+    if (!self)
+        return nn_fail(error, NN_NO_MEMORY, "out of memory for a converter");
+    self->kernels = *kernels;
+    NnStatus status = set_up(self, format, conversion, error);
+    if (status != NN_OK) {
+        nn_converter_free(self);
+        return status;
+    }
+    *converter = self;
+    return NN_OK;
+}
+
+void nn_converter_free(NnConverter *converter)
+{
+    if (converter)
+        nn_arena_clear(&converter->arena);
+    free(converter);
+}
+
+size_t nn_converter_scratch_bytes(const NnConverter *converter)
+{
+    return converter->scratch_bytes;
+}
+
+static void apply_geometry(NnConverter *self, const NnGeometry *geometry)
+{
+    NnTurn turn = nn_direction_turn(geometry->direction);
+    NnRect content = nn_geometry_content(geometry, self->width, self->height);
+    NnRect source = geometry->source, placed = geometry->placed;
+    if (turn.transpose) {
+        content = transposed(content);
+        placed = transposed(placed);
+    }
+    self->geometry = *geometry;
+    self->transposed = turn.transpose;
+    self->n_lines = turn.transpose ? self->width : self->height;
+    self->line_length = turn.transpose ? self->height : self->width;
+    self->content = content;
+    NnAxis x = {source.x, source.width, placed.width, content.x - placed.x, content.width, turn.flip_x};
+    NnAxis y = {source.y, source.height, placed.height, content.y - placed.y, content.height, turn.flip_y};
+    if (content.width)
+        nn_resampler_set_axes(self->resampler, &x, &y);
+}
+
+size_t nn_converter_set_geometry(NnConverter *converter, const NnGeometry *geometry)
+{
+    if (memcmp(&converter->geometry, geometry, sizeof *geometry) != 0)
+        apply_geometry(converter, geometry);
+    return NN_DIVIDE_UP((size_t)converter->n_lines, LINES_PER_UNIT);
+}
+
+static void write_line(const NnConverter *self, const NnFrame *frame, int line, char *first_plane,
+                       size_t plane_bytes, char *scratch)
+{
+    const NnRect *content = &self->content;
+    bool shown = line >= content->y && line < content->y + content->height;
+    size_t all = self->line_length * self->pixel_bytes;
+    size_t before = shown ? content->x * self->pixel_bytes : all;
+    size_t after = shown ? all - before - content->width * self->pixel_bytes : 0;
+    NnRowTarget target = {.interleaved = self->n_planes < self->mixer.n_channels};
+    for (int plane = 0; plane < self->n_planes; plane++) {
+        char *row = first_plane + plane * plane_bytes;
+        if (before)
+            memcpy(row, self->padding[plane], before);
+        if (after)
+            memcpy(row + all - after, self->padding[plane], after);
+        target.rows[plane] = row + before;
+    }
+    if (!shown)
+        return;
+    int16_t *levels[3];
+    for (int c = 0; c < 3; c++)
+        levels[c] = (int16_t *)(scratch + self->levels_at[c]);
+    nn_resampler_row(self->resampler, frame, line - content->y, levels, scratch);
+    nn_mixer_run(&self->mixer, levels, &target, content->width, (float *)(scratch + self->floats_at));
+}
+
+void nn_converter_run(const NnConverter *self, const NnFrame *frame, void *tensor, size_t begin,
+                      size_t end, void *scratch)
+{
+    size_t line_bytes = self->line_length * self->pixel_bytes;
+    size_t plane_bytes = self->n_lines * line_bytes, tile_plane_bytes = LINES_PER_UNIT * line_bytes;
+    char *tile = (char *)scratch + self->tile_at;
+    nn_resampler_start(self->resampler, scratch);
+    for (size_t unit = begin; unit < end; unit++) {
+        int first = (int)unit * LINES_PER_UNIT, count = NN_MIN(LINES_PER_UNIT, self->n_lines - first);
+        char *lines = self->transposed ? tile : (char *)tensor + first * line_bytes;
+        for (int i = 0; i < count; i++)
+            write_line(self, frame, first + i, lines + i * line_bytes,
+                       self->transposed ? tile_plane_bytes : plane_bytes, scratch);
+        NnTransposition turn = {count, self->line_length, self->pixel_bytes, (ptrdiff_t)line_bytes,
+                                (ptrdiff_t)(self->width * self->pixel_bytes)};
+        for (int plane = 0; self->transposed && plane < self->n_planes; plane++)
+            self->kernels.move.transpose(tile + plane * tile_plane_bytes,
+                                         (char *)tensor + plane * plane_bytes + first * self->pixel_bytes, &turn);
+    }
+}

@@ -1,0 +1,152 @@
+#include "nn/image/mixer.h"
+
+#include <math.h>
+#include <string.h>
+
+/* out[c] = sum of weights[c][k] * (in[k] - 128) + offset[c], in levels of 255. */
+typedef struct {
+    double weights[3][3], offset[3];
+} Matrix;
+
+/* stored = level * gain + bias, before rounding and the zero point. */
+typedef struct {
+    double gain, bias;
+} Scaling;
+
+static Matrix yuv_matrix(const NnFrameFormat *format, NnMixer *mixer, bool bgr)
+{
+    /* Deeper samples arrive as fractions of a byte, so their full range ends above 255. */
+    double full = 256 - ldexp(1, 8 - format->depth);
+    double luma = 255 / (format->full_range ? full : 219);
+    double chroma = 255 / (format->full_range ? full : 224);
+    double middle = (format->full_range ? 128 : 112) * luma;
+    /* For BGR, U and V trade places, so that the form of the matrix stays. */
+    double first = bgr ? format->kb : format->kr, last = bgr ? format->kr : format->kb;
+    double to_first = 2 * (1 - first) * chroma, to_last = 2 * (1 - last) * chroma;
+    double green = 1 - first - last;
+    mixer->sources[1] = bgr ? 2 : 1;
+    mixer->sources[2] = bgr ? 1 : 2;
+    return (Matrix){{{luma, 0, to_first},
+                     {luma, -to_last * last / green, -to_first * first / green},
+                     {luma, to_last, 0}},
+                    {middle, middle, middle}};
+}
+
+static Matrix choose_matrix(const NnFrameFormat *format, NnColor color, NnMixer *mixer)
+{
+    bool gray = color == NN_GRAY, yuv = format->model == NN_PIXELS_YUV;
+    mixer->n_channels = gray ? 1 : 3;
+    mixer->n_components = gray && yuv ? 1 : nn_frame_components(format);
+    mixer->form = gray ? NN_MIX_ONE : yuv ? NN_MIX_YUV : NN_MIX_SEPARATE;
+    if (yuv)
+        return yuv_matrix(format, mixer, color == NN_BGR);
+    for (int k = 0; k < 3 && format->model == NN_PIXELS_RGB; k++)
+        mixer->sources[k] = color == NN_BGR ? 2 - k : k;
+    if (gray && format->model == NN_PIXELS_RGB) {
+        mixer->form = NN_MIX_TO_ONE;
+        return (Matrix){{{0.299, 0.587, 0.114}}, {128}};
+    }
+    return (Matrix){{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, {128, 128, 128}};
+}
+
+static void fold_floats(NnMixer *mixer, const Matrix *matrix, int c, Scaling scaling)
+{
+    NnFloatMix *mix = &mixer->floats;
+    double offset = matrix->offset[c] * scaling.gain + scaling.bias;
+    for (int k = 0; k < 3; k++)
+        mix->weights[c][k] = (float)(matrix->weights[c][k] * scaling.gain / NN_LEVEL_ONE);
+    if (mixer->form == NN_MIX_ONE || mixer->form == NN_MIX_SEPARATE) {
+        double weight = matrix->weights[c][c] * scaling.gain / NN_LEVEL_ONE;
+        mix->center[c] = (int16_t)NN_CLAMP(-offset / weight, -128 * NN_LEVEL_ONE, 128 * NN_LEVEL_ONE);
+        offset += mix->center[c] * weight;
+    }
+    mix->offset[c] = (float)offset;
+}
+
+/* False where 16 bits would overflow, or where their rounding would show in levels. */
+static bool fold_bytes(NnMixer *mixer, const Matrix *matrix, int c, Scaling scaling)
+{
+    NnByteMix *mix = &mixer->bytes;
+    double half_up = mixer->zero_point - (mixer->type == NN_UINT8 ? 128 : 0) + 0.5;
+    double offset = (matrix->offset[c] * scaling.gain + scaling.bias + half_up) * 16;
+    if (fabs(scaling.gain) < 0.5 || fabs(offset) > 8192)
+        return false;
+    for (int k = 0; k < 3; k++) {
+        double weight = rint(matrix->weights[c][k] * scaling.gain * 16 / NN_LEVEL_ONE * 32768);
+        if (fabs(weight) > INT16_MAX)
+            return false;
+        mix->weights[c][k] = (int16_t)weight;
+    }
+    mix->offset[c] = (int16_t)rint(offset);
+    mix->low[c] = (int16_t)floor((mixer->floats.low[c] + half_up) * 16);
+    mix->high[c] = (int16_t)floor((mixer->floats.high[c] + half_up) * 16);
+    mix->flip = mixer->type == NN_UINT8 ? 0x80 : 0;
+    return true;
+}
+
+NnStatus nn_mixer_init(NnMixer *mixer, const NnFrameFormat *format, const NnConversion *conversion,
+                       const NnKernels *kernels, NnError *error)
+{
+    const NnTensor *tensor = &conversion->tensor;
+    *mixer = (NnMixer){kernels, .type = tensor->type, .zero_point = tensor->quant.zero_point,
+                       .deep_gray = nn_frame_is_deep_gray(format)};
+    nn_image_kernels_c(&mixer->plain);
+    mixer->in_bytes = nn_type_size(tensor->type) == 1 && !mixer->deep_gray;
+    const Matrix matrix = choose_matrix(format, tensor->color, mixer);
+    double white = mixer->deep_gray ? 65535 : 255;
+    double step = nn_type_is_integer(tensor->type) && tensor->quant.scale ? tensor->quant.scale : 1;
+
+    for (int c = 0; c < mixer->n_channels; c++) {
+        double mean = conversion->mean[c], std = conversion->std[c];
+        Scaling scaling = {conversion->pixel_scale / std / step, -mean / std / step};
+        if (!(fabs(scaling.gain) > 1e-30 && fabs(scaling.gain) < 1e30 && fabs(scaling.bias) < 1e30))
+            return nn_invalid(error, "pixel-scale %g, mean %g and std %g give values that float32 can't hold",
+                              conversion->pixel_scale, mean, std);
+        double at_white = white * scaling.gain + scaling.bias;
+        mixer->floats.low[c] = (float)NN_MIN(scaling.bias, at_white);
+        mixer->floats.high[c] = (float)NN_MAX(scaling.bias, at_white);
+        fold_floats(mixer, &matrix, c, scaling);
+        mixer->in_bytes = mixer->in_bytes && fold_bytes(mixer, &matrix, c, scaling);
+
+        double center = rint(NN_CLAMP(-scaling.bias / scaling.gain, 0, white));
+        mixer->lines[c] = (NnLine){center, scaling.gain, center * scaling.gain + scaling.bias};
+
+        double padding = conversion->pad_value * (white / 255) * scaling.gain + scaling.bias;
+        kernels->doubles.number.store[tensor->type](&padding, mixer->padding[c], 1, 1, mixer->zero_point);
+    }
+    return NN_OK;
+}
+
+static void mix_deep_gray(const NnMixer *mixer, const float *gray, const NnRowTarget *target,
+                          size_t n, float *planes)
+{
+    for (int c = 0; c < mixer->n_channels; c++) {
+        NnClamp clamp = {mixer->floats.low[c], mixer->floats.high[c]};
+        mixer->kernels->floats.norm.line[NN_FLOAT32](
+            gray, target->interleaved ? planes + c * n : target->rows[c], n, &mixer->lines[c], &clamp);
+    }
+    NnTransposition shape = {3, n, sizeof(float), n * sizeof(float), 3 * sizeof(float)};
+    if (target->interleaved)
+        mixer->kernels->move.transpose(planes, target->rows[0], &shape);
+}
+
+void nn_mixer_run(const NnMixer *mixer, int16_t *const levels[3], const NnRowTarget *target,
+                  size_t n, float *scratch)
+{
+    const NnImageKernels *image = n < NN_IMAGE_MIN_RUN ? &mixer->plain : &mixer->kernels->image;
+    const int16_t *inputs[3] = {levels[mixer->sources[0]], levels[mixer->sources[1]],
+                                levels[mixer->sources[2]]};
+    if (mixer->in_bytes) {
+        image->mix_bytes[mixer->form](inputs, &mixer->bytes, target, n);
+        return;
+    }
+    const NnRowTarget staged = {{scratch, scratch + n, scratch + 2 * n}, target->interleaved};
+    const NnRowTarget *floats = mixer->type == NN_FLOAT32 ? target : &staged;
+    if (mixer->deep_gray)
+        mix_deep_gray(mixer, (const float *)levels[0], floats, n, scratch + 3 * n);
+    else
+        image->mix_floats[mixer->form](inputs, &mixer->floats, floats, n);
+    for (int c = 0; floats == &staged && c < (target->interleaved ? 1 : mixer->n_channels); c++)
+        mixer->kernels->floats.number.store[mixer->type](
+            staged.rows[c], target->rows[c], target->interleaved ? 3 * n : n, 1, mixer->zero_point);
+}

@@ -1,0 +1,26 @@
+/* From rows of levels to rows of a tensor: colour matrix, clamp, normalization and number format. */
+#pragma once
+
+#include "nn/image/converter.h"
+
+typedef struct {
+    const NnKernels *kernels;
+    NnImageKernels plain; /* For rows too short for a vector. */
+    NnType type;
+    int32_t zero_point;
+    int n_components, n_channels;
+    int sources[3]; /* The component that each input of the mix is. */
+    NnMixForm form;
+    bool in_bytes, deep_gray;
+    NnFloatMix floats;
+    NnByteMix bytes;
+    NnLine lines[3]; /* For 16-bit gray. */
+    char padding[3][sizeof(float)]; /* As stored, for each channel. */
+} NnMixer;
+
+NnStatus nn_mixer_init(NnMixer *mixer, const NnFrameFormat *format, const NnConversion *conversion,
+                       const NnKernels *kernels, NnError *error);
+
+/* `scratch` has room for 6 * n floats. */
+void nn_mixer_run(const NnMixer *mixer, int16_t *const levels[3], const NnRowTarget *target,
+                  size_t n, float *scratch);

@@ -1,0 +1,132 @@
+#include "nn/image/tables.h"
+
+#include <string.h>
+
+#define HALF (NN_PICK_GROUP / 2)
+
+NnStatus nn_picks_allocate(NnPicks *picks, int count, NnArena *arena, NnError *error)
+{
+    size_t halves = 2 * NN_DIVIDE_UP((size_t)count, NN_PICK_GROUP);
+    NN_TRY(nn_arena_alloc(arena, picks->starts, halves * NN_PICK_MAX_WINDOWS, error));
+    NN_TRY(nn_arena_alloc(arena, picks->shuffles, halves * NN_PICK_MAX_WINDOWS * 16, error));
+    return nn_arena_alloc(arena, picks->weights, halves * 16, error);
+}
+
+/* The 16 taps of 8 outputs, from left to right in the row. */
+typedef struct {
+    int n_windows;
+    int starts[NN_PICK_MAX_WINDOWS];
+    struct {
+        int slot, window, place, weight;
+    } taps[2 * HALF];
+} Half;
+
+static void plan_half(Half *half, const NnWeights *weights, int first, int origin, int step,
+                      int bytes)
+{
+    bool descending = weights->firsts[0] > weights->firsts[weights->count - 1];
+    half->n_windows = 0;
+    for (int k = 0; k < HALF; k++) {
+        int output = descending ? HALF - 1 - k : k, i = NN_MIN(first + output, weights->count - 1);
+        int at[2] = {weights->firsts[i], weights->firsts[i] + 1}, rounded[2] = {0};
+        nn_weights_round(weights, i, 256, rounded);
+        /* 256 is no byte, so a lone tap is taken twice. */
+        if (!rounded[0] || !rounded[1]) {
+            at[0] = at[1] = at[!rounded[0]];
+            rounded[0] = rounded[1] = 128;
+        }
+        for (int tap = 0; tap < 2; tap++) {
+            int byte = (at[tap] - origin) * step, window = half->n_windows - 1;
+            while (window > 0 && byte < half->starts[window])
+                window--;
+            if (window < 0 || byte >= half->starts[window] + NN_PICK_WINDOW) {
+                /* A later output may start at this one's first tap. */
+                int leftmost = (weights->firsts[i] - origin) * step;
+                window = half->n_windows++;
+                half->starts[window] = NN_MIN(leftmost, bytes - NN_PICK_WINDOW);
+            }
+            half->taps[2 * k + tap].slot = (int)nn_pick_slot(output, tap);
+            half->taps[2 * k + tap].window = window;
+            half->taps[2 * k + tap].place = byte - half->starts[window];
+            half->taps[2 * k + tap].weight = rounded[tap];
+        }
+    }
+}
+
+void nn_picks_fill(NnPicks *picks, const NnWeights *weights, int origin, int step, int bytes)
+{
+    Half half;
+    picks->n_groups = NN_DIVIDE_UP((size_t)weights->count, NN_PICK_GROUP);
+    picks->n_windows = 1;
+    for (size_t h = 0; h < 2 * picks->n_groups; h++) {
+        plan_half(&half, weights, (int)h * HALF, origin, step, bytes);
+        picks->n_windows = NN_MAX(picks->n_windows, (size_t)half.n_windows);
+    }
+    for (size_t h = 0; h < 2 * picks->n_groups; h++) {
+        plan_half(&half, weights, (int)h * HALF, origin, step, bytes);
+        size_t first = h / 2 * 2 * picks->n_windows + h % 2;
+        for (int window = 0; window < (int)picks->n_windows; window++) {
+            picks->starts[first + 2 * window] = half.starts[NN_MIN(window, half.n_windows - 1)];
+            memset(picks->shuffles + (first + 2 * window) * 16, NN_PICK_NOTHING, 16);
+        }
+        for (int tap = 0; tap < 2 * HALF; tap++) {
+            int slot = half.taps[tap].slot;
+            picks->shuffles[(first + 2 * half.taps[tap].window) * 16 + slot] = half.taps[tap].place;
+            picks->weights[h * 16 + slot] = half.taps[tap].weight;
+        }
+    }
+}
+
+NnStatus nn_taps_allocate(NnTaps *taps, int size, int count, NnArena *arena, NnError *error)
+{
+    size_t outputs = NN_ROUND_UP((size_t)count, 8);
+    size_t padding = 7 * (size_t)size + outputs * NN_TAP_RUN;
+    NN_TRY(nn_arena_alloc(arena, taps->starts, outputs, error));
+    return nn_arena_alloc(arena, taps->weights, nn_weights_capacity(size, count) + padding, error);
+}
+
+void nn_taps_fill(NnTaps *taps, const NnWeights *weights, int origin, int *rounded)
+{
+    taps->n_groups = NN_DIVIDE_UP((size_t)weights->count, 8);
+    taps->n_runs = NN_DIVIDE_UP((size_t)weights->most_taps, NN_TAP_RUN);
+    size_t padded = taps->n_runs * NN_TAP_RUN;
+    memset(taps->starts, 0, taps->n_groups * 8 * sizeof *taps->starts);
+    memset(taps->weights, 0, taps->n_groups * 8 * padded * sizeof *taps->weights);
+    for (int i = 0; i < weights->count; i++) {
+        /* Padding goes in front where it would reach far past the end of the row. */
+        int first = weights->firsts[i];
+        int start = NN_MIN(first, NN_MAX(weights->end - (int)padded, origin));
+        int16_t *group = taps->weights + i / 8 * 8 * padded + i % 8 * NN_TAP_RUN;
+        taps->starts[i] = start - origin;
+        nn_weights_round(weights, i, 1 << NN_WEIGHT_BITS, rounded);
+        for (int tap = 0, at = first - start; tap < weights->lengths[i]; tap++, at++)
+            group[at / NN_TAP_RUN * 8 * NN_TAP_RUN + at % NN_TAP_RUN] = (int16_t)rounded[tap];
+    }
+}
+
+NnStatus nn_gather_allocate(NnGather *gather, size_t outputs, size_t taps, size_t real_size, NnArena *arena,
+                            NnError *error)
+{
+    NN_TRY(nn_arena_allocate(arena, outputs, taps * sizeof *gather->at, &gather->at, error));
+    return nn_arena_allocate(arena, outputs, taps * real_size, &gather->weights, error);
+}
+
+void nn_gather_fill(NnGather *gather, const NnWeights *weights, const NnGatherLayout *layout)
+{
+    gather->n_taps = weights->most_taps;
+    size_t slot = 0;
+    for (int tap = 0; tap < weights->most_taps; tap++) {
+        for (int i = 0; i < weights->count; i++) {
+            bool used = tap < weights->lengths[i];
+            double weight = used ? weights->values[(size_t)i * weights->stride + tap] : 0;
+            int at = (weights->firsts[i] + tap - layout->origin) * layout->step;
+            for (int channel = 0; channel < layout->channels; channel++, slot++) {
+                gather->at[slot] = used ? at + channel : layout->zero_at;
+                if (layout->real_size == sizeof(float))
+                    ((float *)gather->weights)[slot] = (float)weight;
+                else
+                    ((double *)gather->weights)[slot] = weight;
+            }
+        }
+    }
+}

@@ -1,0 +1,32 @@
+/* Filter weights, laid out as the kernels read them. Tables are allocated once, for the largest
+ * axis, and filled for each geometry. Positions count from sample `origin`. */
+#pragma once
+
+#include "nn/image/filter.h"
+#include "nn/kernels/image/image.h"
+
+NnStatus nn_picks_allocate(NnPicks *picks, int count, NnArena *arena, NnError *error);
+/* For at most two taps. Samples lie `step` bytes apart, in a row of `bytes`: a window or more. */
+void nn_picks_fill(NnPicks *picks, const NnWeights *weights, int origin, int step, int bytes);
+
+NnStatus nn_taps_allocate(NnTaps *taps, int size, int count, NnArena *arena, NnError *error);
+/* `rounded` is room for one output's weights. */
+void nn_taps_fill(NnTaps *taps, const NnWeights *weights, int origin, int *rounded);
+
+/* The arguments of the `filter` kernel. */
+typedef struct {
+    size_t n_taps;
+    int *at;
+    void *weights;
+} NnGather;
+
+/* Where the samples lie among the reals of a row. Each is `channels` reals, filtered alike. */
+typedef struct {
+    int origin, step, channels;
+    int zero_at; /* A real that is 0, for unused taps: a weight of 0 would let a NaN through. */
+    size_t real_size;
+} NnGatherLayout;
+
+NnStatus nn_gather_allocate(NnGather *gather, size_t outputs, size_t taps, size_t real_size, NnArena *arena,
+                            NnError *error);
+void nn_gather_fill(NnGather *gather, const NnWeights *weights, const NnGatherLayout *layout);

@@ -1,0 +1,140 @@
+#include "nn/loops/moments.h"
+
+#include <math.h>
+
+/* How many columns are widened at a time. */
+#define STRIP ((size_t)256)
+
+NnMomentLoop nn_moment_loop(const NnPlan *plan, bool about_zero, double epsilon)
+{
+    NnPort in = nn_port(&plan->operands.inputs[0]);
+    return (NnMomentLoop){nn_plan_reals(plan), &plan->kernels.doubles, {in.type, in.size, 1, 0},
+                          in.scale, in.zero, about_zero, epsilon < 1e-30 ? 1e-25 : 0};
+}
+
+void nn_moments_join(NnMoments *total, NnMoments part)
+{
+    if (total->count == 0) {
+        *total = part;
+        return;
+    }
+    double rise = part.mean - total->mean, share = part.count / (total->count + part.count);
+    total->mean = isfinite(rise) ? total->mean + rise * share : total->mean + part.mean;
+    total->squares += part.squares + rise * rise * total->count * share;
+    total->count += part.count;
+}
+
+static inline NnMoments from_sums(NnSums sums, double pivot, double count)
+{
+    double shift = sums.sum / count, squares = sums.squares - sums.sum * shift;
+    return (NnMoments){count, pivot + shift, squares < 0 ? 0 : squares};
+}
+
+/* Whether the sums neither overflowed nor underflowed, and `share` of the squares is left once the
+ * pivot's distance from the mean is taken off. */
+static inline bool is_sound(const NnMomentLoop *loop, NnSums sums, double count, double share)
+{
+    return sums.squares < 1e37 && sums.squares >= loop->least_trusted &&
+           sums.sum * sums.sum <= (1 - share) * count * sums.squares;
+}
+
+/* Two passes in double, as the formula has it. */
+static NnMoments exactly(const NnMomentLoop *loop, const void *tensor, NnPiece piece)
+{
+    NnBlock block;
+    const NnReals *reals = loop->doubles;
+    const void *x = nn_read_piece(reals, &loop->port, tensor, piece, &block);
+    double count = (double)piece.n;
+    if (loop->about_zero)
+        return (NnMoments){count, loop->zero, reals->norm.sums(x, piece.n, loop->zero).squares};
+    double mean = reals->norm.sums(x, piece.n, 0).sum / count;
+    return isfinite(mean) ? from_sums(reals->norm.sums(x, piece.n, mean), mean, count)
+                          : (NnMoments){count, mean, NAN};
+}
+
+static inline NnMoments of_block(const NnMomentLoop *loop, const void *tensor, size_t at, size_t n)
+{
+    NnBlock block;
+    const NnReals *reals = loop->reals;
+    const void *x = nn_read(reals, &loop->port, tensor, at, n, &block);
+    double pivot = loop->about_zero ? loop->zero : nn_real(reals, x, 0), count = (double)n;
+    NnSums sums = reals->norm.sums(x, n, pivot);
+    if (loop->about_zero) {
+        sums.sum = 0;
+    } else if (!is_sound(loop, sums, count, 0.125)) {
+        pivot = (float)(pivot + sums.sum / count);
+        sums = reals->norm.sums(x, n, pivot);
+    }
+    return is_sound(loop, sums, count, 0.125) ? from_sums(sums, pivot, count)
+                                              : exactly(loop, tensor, (NnPiece){at, 1, n});
+}
+
+NnMoments nn_moments_of_run(const NnMomentLoop *loop, const void *tensor, size_t at, size_t n)
+{
+    NnMoments total = of_block(loop, tensor, at, NN_MIN(n, NN_BLOCK));
+    for (size_t done = NN_BLOCK; done < n; done += NN_BLOCK)
+        nn_moments_join(&total, of_block(loop, tensor, at + done, NN_MIN(n - done, NN_BLOCK)));
+    return total;
+}
+
+size_t nn_moments_scratch_bytes(void)
+{
+    return (NN_MOMENT_ROWS + 2) * STRIP * sizeof(double);
+}
+
+/* While columns are added, `mean` is a pivot, `count` the sum of the deviations from it, and
+ * `squares` that of their squares. In double, that cancels harmlessly. */
+static inline void add_column(NnMoments *channel, NnSums sums, double pivot, double count)
+{
+    double rise = pivot - channel->mean;
+    channel->count += sums.sum + count * rise;
+    channel->squares += sums.squares + (2 * sums.sum + count * rise) * rise;
+}
+
+/* Adds `rows` rows of `width` columns, a period apart. */
+static void add_columns(const NnMomentLoop *loop, const NnInterleaving *shape, const void *tensor,
+                        size_t at, size_t rows, size_t width, NnMoments *channels, char *scratch)
+{
+    const NnReals *reals = loop->reals;
+    bool direct = loop->port.type == reals->type;
+    size_t channel = 0, repeat = 0, strip = direct ? NN_MOMENT_ROWS / 2 * STRIP : STRIP;
+    char *sums = scratch, *squares = sums + strip * reals->size, *widened = squares + strip * reals->size;
+    for (size_t first = 0; first < width; first += strip) {
+        size_t n = NN_MIN(strip, width - first);
+        const char *x = direct ? (const char *)tensor + (at + first) * reals->size : widened;
+        for (size_t row = 0; row < rows && !direct; row++)
+            nn_load(reals, &loop->port, tensor, at + first + row * shape->period, n,
+                    widened + row * STRIP * reals->size);
+        reals->norm.column_sums(x, rows, direct ? shape->period : STRIP, n, x, sums, squares);
+        for (size_t i = 0; i < n; i++) {
+            NnSums column = {nn_real(reals, sums, i), nn_real(reals, squares, i)};
+            double pivot = nn_real(reals, x, i);
+            if (!is_sound(loop, column, (double)rows, 0.05)) {
+                NnMoments exact = exactly(loop, tensor, (NnPiece){at + first + i, shape->period, rows});
+                column = (NnSums){0, exact.squares};
+                pivot = exact.mean;
+            }
+            if (isnan(channels[channel].mean))
+                channels[channel].mean = isfinite(pivot) ? pivot : 0;
+            add_column(&channels[channel], column, pivot, (double)rows);
+            if (++repeat == shape->inner) {
+                repeat = 0;
+                channel = channel + 1 == shape->channels ? 0 : channel + 1;
+            }
+        }
+    }
+}
+
+void nn_moments_of_channels(const NnMomentLoop *loop, const NnInterleaving *shape, const void *tensor,
+                            size_t at, size_t n, NnMoments *moments, void *scratch)
+{
+    for (size_t c = 0; c < shape->channels; c++)
+        moments[c] = (NnMoments){.mean = NAN};
+    size_t rows = n / shape->period, rest = n % shape->period, count = n / shape->channels;
+    if (rows)
+        add_columns(loop, shape, tensor, at, rows, shape->period, moments, scratch);
+    if (rest)
+        add_columns(loop, shape, tensor, at + n - rest, 1, rest, moments, scratch);
+    for (size_t c = 0; c < shape->channels; c++)
+        moments[c] = from_sums((NnSums){moments[c].count, moments[c].squares}, moments[c].mean, (double)count);
+}

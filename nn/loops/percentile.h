@@ -1,0 +1,10 @@
+/* Exact percentiles in linear time, by counting digits of the elements' order keys. */
+#pragma once
+
+#include "nn/loops/port.h"
+
+size_t nn_percentiles_scratch_bytes(void);
+
+/* Two percentiles, 0 to 100, of `n` elements with no NaN. They are interpolated as NumPy's are. */
+void nn_percentiles(const NnKernels *kernels, const NnPort *port, const void *tensor, size_t at,
+                    size_t n, const double percents[2], double values[2], void *scratch);

@@ -1,0 +1,10 @@
+/* The rules that on-device reply models had their training text put through. Each is one pass. */
+#pragma once
+
+#include "nn/text/strings.h"
+
+/* No text grows by more than this factor: "a?" becomes "a ? ". */
+#define NN_TEXT_GROWTH 2
+
+/* The result lies in `room`, which holds two texts of NN_TEXT_GROWTH times the length. */
+NnString nn_text_normalize(NnString text, size_t max_bytes, char *room);
