@@ -6,6 +6,8 @@ project('gst-nn', 'c',
 )
 
 cc = meson.get_compiler('c')
+fs = import('fs')
+pkgconfig = import('pkgconfig')
 root_include = include_directories('.')
 
 add_project_arguments(
@@ -13,6 +15,7 @@ add_project_arguments(
   '-Wvla', '-fvisibility=hidden', '-fno-math-errno',
   # Kernels ask for fused multiply-adds by name; plain C rounds the same on every CPU.
   '-ffp-contract=off',
+  '-DGST_NN_AUTHOR="The gst-nn authors"',
   '-DPACKAGE="gst-nn"', '-DVERSION="@0@"'.format(meson.project_version()),
   language: 'c',
 )
@@ -28,8 +31,6 @@ cjson_dep = dependency('libcjson')
 
 plugins_install_dir = get_option('libdir') / 'gstreamer-1.0'
 plugins = []
-
-list_files = ['sh', '-fc', 'find $0 2>/dev/null | sort']
 
 subdir('nn')
 subdir('gst')

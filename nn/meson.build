@@ -1,7 +1,7 @@
 nn_sources = files(
   'arena.c', 'attribute.c', 'cpu.c', 'op.c', 'plan.c', 'status.c', 'table.c', 'tensor.c',
-  'image/converter.c', 'image/filter.c', 'image/geometry.c', 'image/mixer.c', 'image/resampler.c',
-  'image/tables.c',
+  'image/converter.c', 'image/filter.c', 'image/geometry.c', 'image/mixer.c', 'image/recipe.c',
+  'image/resampler.c', 'image/tables.c',
   'kernels/fixed/fixed.c', 'kernels/image/image.c', 'kernels/kernels.c', 'kernels/move/move.c',
   'loops/affine.c', 'loops/axes.c', 'loops/bundle.c', 'loops/channels.c', 'loops/keys.c',
   'loops/moments.c', 'loops/norm.c', 'loops/percentile.c', 'loops/port.c', 'loops/ranking.c',

@@ -149,6 +149,28 @@ int nn_tensor_channel_axis(const NnTensor *tensor)
     return shape->rank > 1;
 }
 
+static bool has_channels(int64_t size, int channels)
+{
+    return channels ? size == channels : size == 1 || size == 3;
+}
+
+NnStatus nn_tensor_as_pictures(NnTensor *tensor, int channels, NnError *error)
+{
+    NnShape *shape = &tensor->shape;
+    NnText text = nn_shape_text(shape);
+    bool has_four = nn_shape_set_rank(shape, 4);
+    bool first = has_four && tensor->layout != NN_NHWC && has_channels(shape->dims[1], channels);
+    bool last = has_four && tensor->layout != NN_NCHW && has_channels(shape->dims[3], channels);
+    if (first && last)
+        return nn_invalid(error, "shape %s reads both as nchw and as nhwc: set layout", text.text);
+    if (!first && !last)
+        return nn_invalid(error, "shape %s is no image with %s in layout %s", text.text,
+                          channels == 1 ? "the 1 channel of its color" : channels ? "the 3 channels of its color" : "1 or 3 channels",
+                          tensor->layout ? nn_layout_names[tensor->layout] : "nchw or nhwc");
+    tensor->layout = first ? NN_NCHW : NN_NHWC;
+    return NN_OK;
+}
+
 bool nn_tensor_is_known(const NnTensor *tensor)
 {
     return tensor->type != NN_TYPE_UNKNOWN && tensor->shape.rank > 0;

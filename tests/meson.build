@@ -1,0 +1,21 @@
+gst_check_dep = dependency('gstreamer-check-1.0', version: gst_version, required: get_option('tests'))
+if gst_check_dep.found() and get_option('default_library') != 'static'
+  test_deps = [plugin_dep, gst_check_dep, dependency('gstreamer-app-1.0')]
+  support = static_library('support', 'support/guard.c', 'support/rig.c', dependencies: test_deps)
+  executable('driver', 'conformance/driver.c', dependencies: test_deps, link_with: support)
+
+  test_env = environment({
+    'GST_PLUGIN_PATH_1_0': meson.project_build_root() / 'gst' + ':' + meson.project_build_root() / 'ext',
+    'GST_REGISTRY_1_0': meson.project_build_root() / 'registry.bin',
+    'CK_DEFAULT_TIMEOUT': '120',
+  })
+  suites = {
+  }
+  foreach suite, names : suites
+    foreach name : names
+      test(suite + '-' + name,
+        executable(suite + '-' + name, suite / 'test_' + name + '.c', dependencies: test_deps, link_with: support),
+        suite: suite, env: test_env, depends: plugins, timeout: 600)
+    endforeach
+  endforeach
+endif

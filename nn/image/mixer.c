@@ -111,7 +111,7 @@ NnStatus nn_mixer_init(NnMixer *mixer, const NnFrameFormat *format, const NnConv
         double center = rint(NN_CLAMP(-scaling.bias / scaling.gain, 0, white));
         mixer->lines[c] = (NnLine){center, scaling.gain, center * scaling.gain + scaling.bias};
 
-        double padding = conversion->pad_value * (white / 255) * scaling.gain + scaling.bias;
+        double padding = conversion->pad_value[c] * (white / 255) * scaling.gain + scaling.bias;
         kernels->doubles.number.store[tensor->type](&padding, mixer->padding[c], 1, 1, mixer->zero_point);
     }
     return NN_OK;

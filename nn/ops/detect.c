@@ -83,6 +83,7 @@ static NnStatus infer(const NnValue *attrs, NnOperands *operands, NnError *error
                               format_names[layout.format], formats[layout.format].n_tensors);
     if (!attrs[INPUT_WIDTH].number != !attrs[INPUT_HEIGHT].number)
         return nn_invalid(error, "input-width and input-height must be set together");
+    operands->n_inputs = formats[layout.format].n_tensors;
     operands->outputs[0] = (NnTensor){NN_FLOAT32, {3, {(int64_t)layout.batch, nn_value_int(&attrs[MAX_DETECTIONS]), ROW}}};
     return NN_OK;
 }

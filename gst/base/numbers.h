@@ -1,0 +1,13 @@
+/* Lists of numbers, as users type them: "0.485, 0.456, 0.406", maybe in brackets. */
+#pragma once
+
+#include <glib.h>
+
+#include "nn/status.h"
+
+/* `values` is for g_free(). NULL or blank text gives none. `name` is for the message. */
+NnStatus gst_nn_parse_numbers(const char *name, const char *text, double **values, size_t *count,
+                              NnError *error);
+
+/* With digits enough to read back the same. */
+char *gst_nn_format_numbers(const double *values, size_t count);

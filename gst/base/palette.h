@@ -1,0 +1,8 @@
+/* A fixed colour for each class. */
+#pragma once
+
+#include <glib.h>
+
+/* Red, green and blue. 0, the usual background, is black. The others are bright, and repeat only
+ * after 255. */
+const guint8 *gst_nn_class_color(guint class);

@@ -1,0 +1,165 @@
+#include "gst/base/pool.h"
+
+#include <string.h>
+
+#include "gst/base/types.h"
+#include "nn/util.h"
+
+/* Its buffers have a memory for each tensor, since a pool drops a buffer that gained one. */
+typedef struct {
+    GstBufferPool parent;
+    GstNnSizes sizes;
+    GstAllocator *allocator;
+    GstAllocationParams params;
+} GstNnPool;
+
+typedef GstBufferPoolClass GstNnPoolClass;
+
+static GstFlowReturn alloc_buffer(GstBufferPool *pool, GstBuffer **buffer, GstBufferPoolAcquireParams *params)
+{
+    GstNnPool *self = (GstNnPool *)pool;
+    *buffer = gst_buffer_new();
+    for (guint i = 0; i < self->sizes.count; i++) {
+        GstMemory *memory = gst_allocator_alloc(self->allocator, self->sizes.sizes[i], &self->params);
+        if (!memory) {
+            gst_clear_buffer(buffer);
+            return GST_FLOW_ERROR;
+        }
+        gst_buffer_append_memory(*buffer, memory);
+    }
+    return GST_FLOW_OK;
+}
+
+static void gst_nn_pool_class_init(GstNnPoolClass *klass)
+{
+    klass->alloc_buffer = alloc_buffer;
+}
+
+static void gst_nn_pool_init(GstNnPool *self)
+{
+    gst_allocation_params_init(&self->params);
+}
+
+GST_NN_DEFINE_SHARED_TYPE(GstNnPool, gst_nn_pool, GST_TYPE_BUFFER_POOL, 0)
+
+GstNnSizes gst_nn_sizes_of(const NnTensor *tensors, int count)
+{
+    GstNnSizes sizes = {count};
+    for (int i = 0; i < count; i++)
+        sizes.sizes[i] = nn_tensor_bytes(&tensors[i]);
+    return sizes;
+}
+
+typedef struct {
+    GstCaps *caps;
+    GstBufferPool *pool;
+    GstAllocator *allocator;
+    GstAllocationParams params;
+    guint size, least, most;
+} Offer;
+
+static void ask_downstream(GstPad *pad, Offer *offer)
+{
+    offer->caps = gst_pad_get_current_caps(pad);
+    g_autoptr(GstQuery) query = gst_query_new_allocation(offer->caps, TRUE);
+    if (!offer->caps || !gst_pad_peer_query(pad, query))
+        return;
+    if (gst_query_get_n_allocation_params(query))
+        gst_query_parse_nth_allocation_param(query, 0, &offer->allocator, &offer->params);
+    if (offer->allocator && GST_OBJECT_FLAG_IS_SET(offer->allocator, GST_ALLOCATOR_FLAG_CUSTOM_ALLOC))
+        gst_clear_object(&offer->allocator);
+    if (gst_query_get_n_allocation_pools(query))
+        gst_query_parse_nth_allocation_pool(query, 0, &offer->pool, &offer->size, &offer->least, &offer->most);
+}
+
+static gboolean start_pool(GstBufferPool *pool, const Offer *offer, guint size, guint least, guint most)
+{
+    GstStructure *config = gst_buffer_pool_get_config(pool);
+    GstAllocator *own_allocator = NULL;
+    GstAllocationParams params = offer->params, own = {0};
+    gst_buffer_pool_config_get_allocator(config, &own_allocator, &own);
+    params.align |= own.align;
+    gst_buffer_pool_config_set_params(config, offer->caps, size, least, most);
+    gst_buffer_pool_config_set_allocator(config, offer->allocator ? offer->allocator : own_allocator, &params);
+    if (!gst_buffer_pool_set_config(pool, config)) {
+        /* The pool may have adjusted it. */
+        config = gst_buffer_pool_get_config(pool);
+        if (!gst_buffer_pool_config_validate_params(config, offer->caps, size, least, most)) {
+            gst_structure_free(config);
+            return FALSE;
+        }
+        if (!gst_buffer_pool_set_config(pool, config))
+            return FALSE;
+    }
+    return gst_buffer_pool_set_active(pool, TRUE);
+}
+
+static void choose_pool(GstNnOutput *output, GstPad *pad, const GstNnSizes *sizes)
+{
+    Offer offer = {0};
+    if (pad)
+        ask_downstream(pad, &offer);
+    offer.params.align |= NN_ALIGNMENT - 1;
+    offer.params.prefix = NN_ROUND_UP(offer.params.prefix, offer.params.align + 1);
+    gsize total = 0;
+    for (guint i = 0; i < sizes->count; i++)
+        total += sizes->sizes[i];
+
+    /* A pool with buffers out can't be set up again. */
+    if (!offer.pool || offer.pool != output->pool || output->sizes.sizes[0] != total) {
+        gst_nn_output_clear(output);
+        if (offer.pool && sizes->count == 1 && start_pool(offer.pool, &offer, total, offer.least, offer.most)) {
+            output->pool = gst_object_ref(offer.pool);
+        } else {
+            GstNnPool *own = gst_object_ref_sink(g_object_new(gst_nn_pool_get_type(), NULL));
+            own->sizes = *sizes;
+            own->allocator = offer.allocator; /* Its config holds the reference. */
+            own->params = offer.params;
+            output->pool = &own->parent;
+            start_pool(output->pool, &offer, total, 0, 0);
+        }
+    }
+    output->sizes = *sizes;
+    output->is_stale = FALSE;
+    gst_clear_caps(&offer.caps);
+    gst_clear_object(&offer.pool);
+    gst_clear_object(&offer.allocator);
+}
+
+GstFlowReturn gst_nn_output_acquire(GstNnOutput *output, GstPad *pad, const GstNnSizes *sizes,
+                                    GstBuffer **buffer, GstNnMap *maps)
+{
+    if (!output->pool || output->is_stale || output->sizes.count != sizes->count ||
+        memcmp(output->sizes.sizes, sizes->sizes, sizeof sizes->sizes) != 0)
+        choose_pool(output, pad, sizes);
+    GstFlowReturn flow = gst_buffer_pool_acquire_buffer(output->pool, buffer, NULL);
+    if (flow != GST_FLOW_OK)
+        return flow;
+    gboolean usable = gst_buffer_n_memory(*buffer) == sizes->count && gst_buffer_get_size(*buffer) >= sizes->sizes[0];
+    if (usable && sizes->count == 1)
+        gst_buffer_set_size(*buffer, (gssize)sizes->sizes[0]);
+    for (guint i = 0; i < sizes->count && usable; i++)
+        usable = gst_nn_map_for_writing(&maps[i], gst_buffer_peek_memory(*buffer, i), sizeof(double));
+    if (usable)
+        return GST_FLOW_OK;
+    gst_nn_unmap_all(maps, sizes->count);
+    gst_clear_buffer(buffer);
+    if (!pad)
+        return GST_FLOW_ERROR;
+    /* Downstream's memory is split, unaligned or can't be mapped. */
+    output->is_stale = TRUE;
+    return gst_nn_output_acquire(output, NULL, sizes, buffer, maps);
+}
+
+void gst_nn_output_clear(GstNnOutput *output)
+{
+    if (output->pool)
+        gst_buffer_pool_set_active(output->pool, FALSE);
+    gst_clear_object(&output->pool);
+}
+
+GstMemory *gst_nn_lend_memory(GstBuffer *pooled, guint index, void *data)
+{
+    gsize size = gst_buffer_peek_memory(pooled, index)->size;
+    return gst_memory_new_wrapped(0, data, size, 0, size, gst_buffer_ref(pooled), (GDestroyNotify)gst_mini_object_unref);
+}

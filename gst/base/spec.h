@@ -1,0 +1,33 @@
+/* Tensor caps, as the core's descriptions. */
+#pragma once
+
+#include <gst/gst.h>
+
+#include "nn/tensor.h"
+
+/* Wide on purpose: an element explains what it can't take, where a template would only refuse it. */
+#define GST_NN_TENSOR_CAPS "other/tensors, format=(string)static"
+
+/* What caps say about a buffer's tensors. With `count` 0, only tensor 0's labels may be known. */
+typedef struct {
+    int count;
+    NnTensor tensors[NN_MAX_TENSORS];
+} GstNnSpec;
+
+/* Reads the fields that are fixed. Lists must have been expanded into structures. */
+NnStatus gst_nn_spec_read(GstNnSpec *spec, const GstStructure *structure, NnError *error);
+/* Reads fixed caps, which must give every type and shape. */
+NnStatus gst_nn_spec_from_caps(GstNnSpec *spec, const GstCaps *caps, NnError *error);
+
+/* The count, and `types` and `dimensions` where every tensor has one. */
+GstStructure *gst_nn_spec_to_structure(const GstNnSpec *spec);
+/* Adds the layout, color and scale that are known, where the structure has no such field yet. */
+void gst_nn_spec_add_labels(const GstNnSpec *spec, GstStructure *structure);
+
+/* Refuses a spec that contradicts what is `wanted`, in words that name both and `whose` it is.
+ * Shapes may differ by outer ones. */
+NnStatus gst_nn_spec_check(const GstNnSpec *spec, const GstNnSpec *wanted, const char *whose,
+                           NnError *error);
+
+/* Where tensor `index` starts in a buffer; for `count`, the buffer's size. */
+guint64 gst_nn_spec_offset(const GstNnSpec *spec, int index);

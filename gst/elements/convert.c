@@ -1,0 +1,257 @@
+/* nnconvert: video frames to normalized tensors, in one pass.
+ *
+ * gst-launch-1.0 v4l2src ! nnconvert recipe=imagenet ! fakesink */
+#include <math.h>
+
+#include "gst/base/workers.h"
+#include "gst/elements/convert_settings.h"
+#include "gst/elements/elements.h"
+#include "gst/elements/frames.h"
+#include "gst/nn/geometry.h"
+
+GST_DEBUG_CATEGORY_STATIC(convert_debug);
+#define GST_CAT_DEFAULT convert_debug
+
+typedef struct {
+    GstNnTransform parent;
+    gint tagged_direction;
+} GstNnConvert;
+
+typedef GstNnTransformClass GstNnConvertClass;
+GType gst_nn_convert_get_type(void);
+G_DEFINE_TYPE_WITH_CODE(GstNnConvert, gst_nn_convert, GST_TYPE_NN_TRANSFORM, G_IMPLEMENT_INTERFACE(GST_TYPE_VIDEO_DIRECTION, NULL))
+GST_ELEMENT_REGISTER_DEFINE(nnconvert, "nnconvert", GST_RANK_NONE, gst_nn_convert_get_type())
+
+typedef struct {
+    NnRect rect;
+    int id;
+} Region;
+
+typedef struct {
+    const GstNnConvertSettings *settings;
+    GstVideoInfo video;
+    NnDirection direction;
+    NnConversion conversion;
+    NnSides size;
+    NnKernels kernels;
+    GstNnWorkers *workers;
+    NnFrameFormat format; /* The converter's, which the metas and the memory may change. */
+    NnConverter *converter;
+    GArray *regions;      /* Of the frame in hand. */
+} Job;
+
+static NnStatus describe(Job *job, GstNnTransform *self, const GstNnConvertSettings *settings, GstCaps *input, NnError *error)
+{
+    job->settings = settings;
+    job->direction = settings->direction == GST_VIDEO_ORIENTATION_AUTO ? (NnDirection)g_atomic_int_get(&((GstNnConvert *)self)->tagged_direction)
+                                                                       : (NnDirection)settings->direction;
+    return gst_nn_video_info_read(&job->video, input, &settings->colorimetry, error);
+}
+
+static NnStatus output_for(gconstpointer context, const GstNnWanted *wanted, GstNnSpec *output, NnError *error)
+{
+    const Job *job = context;
+    NnConversion conversion;
+    output->count = 1;
+    return gst_nn_convert_resolve(job->settings, &job->video, job->direction, wanted, &conversion, output->tensors, error);
+}
+
+static NnStatus choose(GstNnTransform *self, gconstpointer settings, GstCaps *input, GstCaps *peer, GstCaps **output, NnError *error)
+{
+    Job job;
+    NN_TRY(describe(&job, self, settings, input, error));
+    return gst_nn_choose_tensor_caps(output_for, &job, gst_caps_get_structure(input, 0), peer, output, error);
+}
+
+static NnStatus build_converter(Job *job, const NnFrameFormat *format, NnError *error)
+{
+    g_clear_pointer(&job->converter, nn_converter_free);
+    job->format = *format;
+    return nn_converter_new(format, &job->conversion, &job->kernels, &job->converter, error);
+}
+
+static NnStatus plan(GstNnTransform *self, gconstpointer settings, GstCaps *input, GstCaps *output, gpointer data, NnError *error)
+{
+    Job *job = data;
+    GstNnWanted chosen;
+    NnTensor described;
+    NN_TRY(describe(job, self, settings, input, error));
+    NN_TRY(gst_nn_wanted_read(&chosen, gst_caps_get_structure(output, 0), error));
+    /* The caps of plain pixels have a scale too, which may be rounded. Those stay plain. */
+    GstNnWanted unscaled = {chosen.spec};
+    NnQuant quant = chosen.spec.tensors[0].quant;
+    unscaled.spec.tensors[0].quant = (NnQuant){0};
+    if (gst_nn_convert_resolve(settings, &job->video, job->direction, &unscaled, &job->conversion, &described, NULL) != NN_OK ||
+        described.quant.scale != quant.scale || described.quant.zero_point != quant.zero_point)
+        NN_TRY(gst_nn_convert_resolve(settings, &job->video, job->direction, &chosen, &job->conversion, &described, error));
+
+    gboolean planar = described.layout == NN_NCHW;
+    job->size = (NnSides){(int)described.shape.dims[planar ? 3 : 2], (int)described.shape.dims[planar ? 2 : 1]};
+    job->regions = g_array_new(FALSE, FALSE, sizeof(Region));
+    NN_TRY(nn_kernels_choose(&job->kernels, error));
+    NN_TRY(gst_nn_workers_new(job->settings->n_threads, &job->workers, error));
+    NnFrameFormat format = gst_nn_frame_format(&job->video);
+    return build_converter(job, &format, error);
+}
+
+static void clear_job(gpointer data)
+{
+    Job *job = data;
+    nn_converter_free(job->converter);
+    gst_nn_workers_free(job->workers);
+    g_clear_pointer(&job->regions, g_array_unref);
+}
+
+static void announce(GstNnTransform *self, gpointer data)
+{
+    const Job *job = data;
+    g_autofree char *colorimetry = gst_video_colorimetry_to_string(&job->video.colorimetry);
+    GST_INFO_OBJECT(self, "%s %dx%d with colorimetry %s to %s, on instruction set %s", GST_VIDEO_INFO_NAME(&job->video),
+                    job->video.width, job->video.height, GST_STR_NULL(colorimetry),
+                    nn_tensor_text(&job->conversion.tensor).text, nn_simd_name(job->kernels.simd));
+    gst_nn_convert_warn(self, job->settings, &job->video, &job->conversion);
+}
+
+static NnRect widen_region(const Job *job, const GstVideoRegionOfInterestMeta *meta, NnRect bounds)
+{
+    /* A detector may have stored a negative position in these unsigned fields. */
+    double x = (gint)meta->x, y = (gint)meta->y, aspect = (double)job->video.par_n / job->video.par_d;
+    if ((gint)meta->w <= 0 || (gint)meta->h <= 0 || !gst_nn_clip(bounds, x, y, x + meta->w, y + meta->h).width)
+        return (NnRect){0};
+    double growth = 1 + 2 * job->settings->region_margin, width = meta->w * growth, height = meta->h * growth;
+    if (job->settings->region_square) {
+        height = MAX(height, width * aspect);
+        width = height / aspect;
+    }
+    x = floor(x + (meta->w - width) / 2 + 0.5);
+    y = floor(y + (meta->h - height) / 2 + 0.5);
+    return gst_nn_clip(bounds, x, y, x + MAX(rint(width), 1), y + MAX(rint(height), 1));
+}
+
+static void find_regions(Job *job, GstBuffer *buffer, NnRect bounds)
+{
+    const char *type = job->settings->region_type;
+    gpointer state = NULL;
+    g_array_set_size(job->regions, 0);
+    for (GstMeta *found; (found = gst_buffer_iterate_meta_filtered(buffer, &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE));) {
+        const GstVideoRegionOfInterestMeta *meta = (GstVideoRegionOfInterestMeta *)found;
+        Region region = {widen_region(job, meta, bounds), meta->id};
+        if (region.rect.width && (!type || g_strcmp0(type, g_quark_to_string(meta->roi_type)) == 0))
+            g_array_append_val(job->regions, region);
+    }
+}
+
+static NnGeometry place(const Job *job, NnRect source)
+{
+    const NnRecipe *recipe = &job->settings->recipe;
+    NnSize shown = nn_shown_size(source, job->direction, (double)job->video.par_n / job->video.par_d);
+    return (NnGeometry){source, job->direction,
+                        job->settings->places_by_fit ? nn_fit_place(&recipe->fit, shown, job->size.width, job->size.height)
+                                                     : nn_recipe_place(recipe, shown, job->size)};
+}
+
+static void add_meta(const Job *job, const NnGeometry *geometry, const GstNnStep *step)
+{
+    NnAffine m = nn_geometry_to_frame(geometry);
+    NnRect content = nn_geometry_content(geometry, job->size.width, job->size.height);
+    GstNnGeometry meta = {m.xx, m.yx, m.xy, m.yy, m.x0, m.y0, job->size.width, job->size.height, job->format.width,
+                          job->format.height, content.x, content.y, content.width, content.height};
+    if (job->settings->regions) {
+        meta.region_id = g_array_index(job->regions, Region, step->index).id;
+        meta.region_index = (gint)step->index;
+        meta.region_count = (gint)job->regions->len;
+    }
+    gst_nn_geometry_to_structure(&meta, gst_nn_buffer_add_geometry_meta(step->output));
+}
+
+typedef struct {
+    const NnConverter *converter;
+    const NnFrame *frame;
+    void *tensor;
+} Run;
+
+static void convert_units(gconstpointer context, size_t begin, size_t end, void *scratch)
+{
+    const Run *run = context;
+    nn_converter_run(run->converter, run->frame, run->tensor, begin, end, scratch);
+}
+
+static NnStatus process(GstNnTransform *self, gpointer data, GstNnStep *step, NnError *error)
+{
+    Job *job = data;
+    g_auto(GstNnFrame) frame = {0};
+    NN_TRY(gst_nn_frame_map(&frame, &job->video, step->input, error));
+    if (!job->converter || frame.format.width != job->format.width || frame.format.height != job->format.height ||
+        frame.format.uncached != job->format.uncached)
+        NN_TRY(build_converter(job, &frame.format, error));
+
+    NnRect source = frame.shown;
+    if (job->settings->regions) {
+        if (step->index == 0)
+            find_regions(job, step->input, frame.shown);
+        if (!job->regions->len) {
+            gst_nn_transform_send_gap(self, step->input);
+            return NN_OK;
+        }
+        source = g_array_index(job->regions, Region, step->index).rect;
+        step->has_more = step->index + 1 < job->regions->len;
+    }
+    g_auto(GstNnMap) tensor = {0};
+    GstNnSizes sizes = gst_nn_sizes_of(&job->conversion.tensor, 1);
+    if (!gst_nn_transform_acquire(self, step, &sizes, &tensor))
+        return NN_OK;
+    NnGeometry geometry = place(job, source);
+    add_meta(job, &geometry, step);
+    size_t n_units = nn_converter_set_geometry(job->converter, &geometry);
+    return gst_nn_workers_run(job->workers, convert_units, &(Run){job->converter, &frame.frame, tensor.data}, n_units,
+                              nn_converter_scratch_bytes(job->converter), error);
+}
+
+static gboolean sink_event(GstBaseTransform *base, GstEvent *event)
+{
+    GstNnConvert *self = (GstNnConvert *)base;
+    GstVideoOrientationMethod direction = g_atomic_int_get(&self->tagged_direction);
+    GstTagList *tags = NULL;
+    if (GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START) {
+        direction = GST_VIDEO_ORIENTATION_IDENTITY;
+    } else if (GST_EVENT_TYPE(event) == GST_EVENT_TAG) {
+        gst_event_parse_tag(event, &tags);
+        gst_video_orientation_from_tag(tags, &direction);
+    }
+    if ((gint)direction != g_atomic_int_get(&self->tagged_direction)) {
+        g_atomic_int_set(&self->tagged_direction, direction);
+        gst_nn_transform_renegotiate(&self->parent);
+    }
+    return GST_BASE_TRANSFORM_CLASS(gst_nn_convert_parent_class)->sink_event(base, event);
+}
+
+static gboolean propose_allocation(GstBaseTransform *base, GstQuery *decided, GstQuery *query)
+{
+    gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, NULL);
+    gst_query_add_allocation_meta(query, GST_VIDEO_CROP_META_API_TYPE, NULL);
+    return TRUE;
+}
+
+static void gst_nn_convert_class_init(GstNnConvertClass *klass)
+{
+    GST_DEBUG_CATEGORY_INIT(convert_debug, "nnconvert", 0, "Video frames to tensors");
+    gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), "Frame to tensor", "Filter/Converter/Video/Tensor",
+                                          "Converts, resizes and normalizes video frames into a model's input, in one pass", GST_NN_AUTHOR);
+    g_autofree char *frames = gst_nn_frame_caps();
+    gst_nn_transform_add_pads(klass, frames, GST_NN_TENSOR_CAPS);
+    gst_nn_convert_add_properties(klass);
+    klass->parent.sink_event = sink_event;
+    klass->parent.propose_allocation = propose_allocation;
+    klass->loaded_size = sizeof(GstNnConvertSettings);
+    klass->load = gst_nn_convert_load;
+    klass->choose = choose;
+    klass->job_size = sizeof(Job);
+    klass->plan = plan;
+    klass->clear_job = clear_job;
+    klass->announce = announce;
+    klass->process = process;
+}
+
+static void gst_nn_convert_init(GstNnConvert *self)
+{
+}

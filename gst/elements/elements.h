@@ -1,0 +1,15 @@
+/* The elements of the plugin `nn`. */
+#pragma once
+
+#include <gst/gst.h>
+
+GST_ELEMENT_REGISTER_DECLARE(nnattach);
+GST_ELEMENT_REGISTER_DECLARE(nnbatch);
+GST_ELEMENT_REGISTER_DECLARE(nnconvert);
+GST_ELEMENT_REGISTER_DECLARE(nnlabels);
+GST_ELEMENT_REGISTER_DECLARE(nnpreview);
+GST_ELEMENT_REGISTER_DECLARE(nntextnorm);
+GST_ELEMENT_REGISTER_DECLARE(nnunbatch);
+GST_ELEMENT_REGISTER_DECLARE(npyenc);
+/* One for each public entry of the operator table that takes numbers. */
+GST_ELEMENT_REGISTER_DECLARE(nnoperators);

@@ -1,0 +1,24 @@
+/* An operator with its element's settings: its shape rule, spread over a buffer's tensors. */
+#pragma once
+
+#include "gst/base/input.h"
+#include "nn/op.h"
+
+typedef struct {
+    const NnOp *op;
+    NnValue attrs[NN_MAX_ATTRS];
+    NnParam params[NN_MAX_PARAMS];
+    GstNnInput input;
+    NnFormatRequest request; /* The user's. */
+    int n_threads;
+} GstNnRules;
+
+void gst_nn_rules_add_properties(GstNnTransformClass *klass, const NnOp *op);
+NnStatus gst_nn_rules_load(GstNnRules *rules, const NnOp *op, GstNnSettings *settings, NnError *error);
+
+/* Output 0 takes the place of the inputs, and any other outputs go last. */
+NnStatus gst_nn_rules_infer(const GstNnRules *rules, const GstNnSpec *input, const GstNnWanted *wanted,
+                            NnOperands *operands, GstNnSpec *output, NnError *error);
+
+/* As much of the input as follows from what downstream wants. */
+gboolean gst_nn_rules_infer_back(const GstNnRules *rules, const GstNnSpec *wanted, GstNnSpec *input);

@@ -1,0 +1,226 @@
+/* What Hugging Face's image processors do with a preprocessor_config.json. */
+#include <math.h>
+#include <string.h>
+
+#include "gst/model/fields.h"
+
+typedef enum { USUAL, CONVNEXT, DPT, DETR } Kind;
+/* Indices of the recipes that have these means and deviations. */
+typedef enum { IMAGENET = 1, OPENAI, HALVES } Statistics;
+
+/* A class, with its defaults. */
+typedef struct {
+    const char *name;
+    const char *model_types[4];
+    NnMethod method;
+    Statistics statistics;
+    int size;
+    bool is_square; /* Whether a lone number is both sides, or else the shorter. */
+    bool crops;
+    Kind kind;
+} Processor;
+
+static const Processor processors[] = {
+    {"ViT", {"vit", "vit_mae", "vit_msn", "swin"}, NN_BILINEAR, HALVES, 224, true},
+    {"DeiT", {"deit"}, NN_BICUBIC, HALVES, 256, true, .crops = true},
+    {"Beit", {"beit", "data2vec-vision"}, NN_BICUBIC, HALVES, 224, true},
+    {"CLIP", {"clip"}, NN_BICUBIC, OPENAI, 224, .crops = true},
+    {"Siglip", {"siglip"}, NN_BICUBIC, HALVES, 224, true},
+    {"ConvNext", {"convnext", "convnextv2", "resnet", "regnet"}, NN_BICUBIC, HALVES, 384, .kind = CONVNEXT},
+    {"Bit", {"bit", "dinov2"}, NN_BICUBIC, OPENAI, 224, .crops = true},
+    {"MobileNetV1", {"mobilenet_v1"}, NN_BILINEAR, HALVES, 256, .crops = true},
+    {"MobileNetV2", {"mobilenet_v2"}, NN_BILINEAR, HALVES, 256, .crops = true},
+    {"Segformer", {"segformer"}, NN_BILINEAR, IMAGENET, 512, true},
+    {"DPT", {"dpt", "depth_anything"}, NN_BICUBIC, HALVES, 384, true, .kind = DPT},
+    {"Detr", {"detr"}, NN_BILINEAR, IMAGENET, 800, .kind = DETR},
+};
+
+static bool is_named(const Processor *processor, const char *name)
+{
+    static const char *const endings[] = {"ImageProcessor", "ImageProcessorFast", "ImageProcessorPil", "FeatureExtractor", NULL};
+    return g_str_has_prefix(name, processor->name) && g_strv_contains(endings, name + strlen(processor->name));
+}
+
+static NnStatus find_processor(const cJSON *config, const char *model_type, const Processor **found, NnError *error)
+{
+    const char *name = NULL;
+    NN_TRY(gst_nn_field_text(config, "feature_extractor_type", &name, error));
+    NN_TRY(gst_nn_field_text(config, "image_processor_type", &name, error));
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (*found = processors; *found < processors + G_N_ELEMENTS(processors); ++*found) {
+        if (name && is_named(*found, name))
+            return NN_OK;
+        for (size_t i = 0; !name && model_type && i < G_N_ELEMENTS((*found)->model_types); i++)
+            if (g_strcmp0((*found)->model_types[i], model_type) == 0)
+                return NN_OK;
+        g_string_append_printf(known, ", %s", (*found)->name);
+    }
+    if (name || model_type)
+        return nn_invalid(error, "%s \"%s\" is unknown: the image processors are those of %s",
+                          name ? "processor class" : "the image processor of model_type", name ? name : model_type, known->str + 2);
+    return nn_invalid(error, "it has no image_processor_type and is no timm config, and no config.json beside it "
+                             "has a model_type to tell the processor by");
+}
+
+static NnStatus check_steps(const cJSON *config, NnError *error)
+{
+    /* The last three don't touch the pixels of an RGB picture. */
+    static const char *const known[] = {"do_resize", "do_center_crop", "do_rescale", "do_normalize", "do_pad",
+                                        "do_convert_rgb", "do_reduce_labels", "do_convert_annotations", NULL};
+    for (const cJSON *step = config->child; step; step = step->next)
+        if (g_str_has_prefix(step->string, "do_") && !g_strv_contains(known, step->string) && !cJSON_IsFalse(step) && !cJSON_IsNull(step))
+            return nn_invalid(error, "the step %s is unknown: nnconvert resizes, crops, rescales, normalizes and pads", step->string);
+    return NN_OK;
+}
+
+/* A number, [height, width], or an object with a height and a width. */
+static NnStatus read_sides(const cJSON *config, const char *name, NnSides *sides, NnError *error)
+{
+    const cJSON *field = gst_nn_json_get(config, name), *height = field, *width = field;
+    if (!field)
+        return NN_OK;
+    if (cJSON_IsObject(field)) {
+        height = gst_nn_json_get(field, "height");
+        width = gst_nn_json_get(field, "width");
+    } else if (cJSON_IsArray(field) && cJSON_GetArraySize(field) == 2) {
+        height = field->child;
+        width = height->next;
+    }
+    if (!gst_nn_json_is_whole(height, 1, NN_MAX_SIDE) || !gst_nn_json_is_whole(width, 1, NN_MAX_SIDE))
+        return gst_nn_field_refuse(field, "a whole number, or a height and a width, from 1 to the limit of " G_STRINGIFY(NN_MAX_SIDE), error);
+    *sides = (NnSides){width->valueint, height->valueint};
+    return NN_OK;
+}
+
+static NnStatus read_size(const cJSON *config, const Processor *processor, NnRecipe *recipe, NnError *error)
+{
+    const cJSON *size = gst_nn_json_get(config, "size");
+    bool is_square = processor->is_square;
+    recipe->target = (NnSides){processor->size, processor->size};
+    recipe->resize = NN_RESIZE_SHORTER_SIDE;
+    if (gst_nn_json_get(size, "shortest_edge")) {
+        NN_TRY(gst_nn_field_side(size, "shortest_edge", &recipe->target.width, error));
+        return gst_nn_field_side(size, "longest_edge", &recipe->longest, error);
+    }
+    if (gst_nn_json_get(size, "max_height") && gst_nn_json_get(size, "max_width")) {
+        recipe->resize = NN_RESIZE_WITHIN;
+        NN_TRY(gst_nn_field_side(size, "max_height", &recipe->target.height, error));
+        return gst_nn_field_side(size, "max_width", &recipe->target.width, error);
+    }
+    NN_TRY(read_sides(config, "size", &recipe->target, error));
+    NN_TRY(gst_nn_field_bool(config, "default_to_square", &is_square, error));
+    if (is_square || (size && !cJSON_IsNumber(size)))
+        recipe->resize = NN_RESIZE_EXACTLY;
+    recipe->longest = processor->kind == DETR ? 1333 : 0;
+    return processor->kind == DETR ? gst_nn_field_side(config, "max_size", &recipe->longest, error) : NN_OK;
+}
+
+/* Below 384 it crops, and from there on it stretches. */
+static NnStatus resize_as_convnext(const cJSON *config, NnRecipe *recipe, NnError *error)
+{
+    int side = recipe->target.width;
+    double fraction = 0.875;
+    NN_TRY(gst_nn_field_positive(config, "crop_pct", &fraction, error));
+    if (recipe->resize != NN_RESIZE_SHORTER_SIDE)
+        return gst_nn_field_refuse(gst_nn_json_get(config, "size") ? gst_nn_json_get(config, "size") : gst_nn_json_get(config, "default_to_square"),
+                                   "a shortest_edge, for ConvNext", error);
+    recipe->window = recipe->target = (NnSides){side, side};
+    if (side >= 384) {
+        recipe->resize = NN_RESIZE_EXACTLY;
+        return NN_OK;
+    }
+    recipe->target.width = (int)NN_CLAMP(floor(side / fraction), 1, NN_MAX_PLACED_SIDE);
+    recipe->fit = (NnFit){NN_FIT_CROP, .crop_fraction = fraction};
+    return NN_OK;
+}
+
+static NnStatus resize_as_dpt(const cJSON *config, NnRecipe *recipe, NnError *error)
+{
+    bool keeps_aspect = false;
+    NN_TRY(gst_nn_field_bool(config, "keep_aspect_ratio", &keeps_aspect, error));
+    if (recipe->resize != NN_RESIZE_EXACTLY)
+        return nn_invalid(error, "size must be a height and a width, for DPT");
+    recipe->resize = keeps_aspect ? NN_RESIZE_LEAST : NN_RESIZE_EXACTLY;
+    return gst_nn_field_side(config, "ensure_multiple_of", &recipe->multiple, error);
+}
+
+static NnStatus read_resize(const cJSON *config, const Processor *processor, NnRecipe *recipe, NnError *error)
+{
+    bool resizes = true;
+    const cJSON *resample = gst_nn_json_get(config, "resample");
+    NN_TRY(gst_nn_field_bool(config, "do_resize", &resizes, error));
+    if (resample && !gst_nn_json_is_whole(resample, 0, 3))
+        return gst_nn_field_refuse(resample, "Pillow's 0 (nearest), 1 (Lanczos), 2 (bilinear) or 3 (bicubic)", error);
+    static const NnMethod pillows[] = {NN_NEAREST, NN_LANCZOS, NN_BILINEAR, NN_BICUBIC};
+    recipe->filter.method = resample ? pillows[resample->valueint] : processor->method;
+    recipe->resize = NN_RESIZE_NOT;
+    if (!resizes)
+        return NN_OK;
+    NN_TRY(read_size(config, processor, recipe, error));
+    if (processor->kind == CONVNEXT)
+        return resize_as_convnext(config, recipe, error);
+    return processor->kind == DPT ? resize_as_dpt(config, recipe, error) : NN_OK;
+}
+
+static NnStatus read_crop(const cJSON *config, const Processor *processor, NnRecipe *recipe, NnError *error)
+{
+    bool crops = processor->crops;
+    NN_TRY(gst_nn_field_bool(config, "do_center_crop", &crops, error));
+    if (!crops || processor->kind == DPT || processor->kind == DETR)
+        return NN_OK;
+    if (processor->kind == CONVNEXT)
+        return nn_invalid(error, "the step do_center_crop is unknown for ConvNext, which crops by crop_pct");
+    recipe->window = (NnSides){224, 224};
+    NN_TRY(read_sides(config, "crop_size", &recipe->window, error));
+    if (recipe->resize != NN_RESIZE_NOT)
+        recipe->fit = (NnFit){NN_FIT_CROP, .crop_fraction = (double)recipe->window.width / recipe->target.width};
+    return NN_OK;
+}
+
+/* It comes after normalizing, and is 0. */
+static NnStatus read_padding(const cJSON *config, const Processor *processor, NnRecipe *recipe, NnError *error)
+{
+    bool pads = processor->kind == DETR;
+    NN_TRY(gst_nn_field_bool(config, "pad_and_return_pixel_mask", &pads, error));
+    NN_TRY(gst_nn_field_bool(config, "do_pad", &pads, error));
+    if (!pads || !gst_nn_json_get(config, processor->kind == DPT ? "size_divisor" : "pad_size"))
+        return NN_OK;
+    recipe->pads_with_mean = true;
+    if (processor->kind == DPT)
+        return gst_nn_field_side(config, "size_divisor", &recipe->pad_multiple, error);
+    if (processor->kind != DETR)
+        return nn_invalid(error, "the step do_pad with a pad_size is unknown for %s", processor->name);
+    recipe->fit = (NnFit){NN_FIT_LETTERBOX, NN_ALIGN_TOP_LEFT, 1};
+    return read_sides(config, "pad_size", &recipe->window, error);
+}
+
+static NnStatus read_values(const cJSON *config, const Processor *processor, NnRecipe *recipe, NnError *error)
+{
+    bool rescales = true, normalizes = true;
+    NN_TRY(gst_nn_field_bool(config, "do_rescale", &rescales, error));
+    NN_TRY(gst_nn_field_bool(config, "do_normalize", &normalizes, error));
+    recipe->pixel_scale = rescales ? 1.0 / 255 : 1;
+    if (rescales)
+        NN_TRY(gst_nn_field_positive(config, "rescale_factor", &recipe->pixel_scale, error));
+    if (!normalizes)
+        return NN_OK;
+    NnRecipe usual = nn_recipe(processor->statistics);
+    memcpy(recipe->mean, usual.mean, sizeof usual.mean);
+    memcpy(recipe->std, usual.std, sizeof usual.std);
+    NN_TRY(gst_nn_field_channels(config, "image_mean", recipe->mean, error));
+    return gst_nn_field_channels(config, "image_std", recipe->std, error);
+}
+
+NnStatus gst_nn_transformers_parse(const cJSON *config, const char *model_type, NnRecipe *recipe, NnError *error)
+{
+    const Processor *processor = NULL;
+    *recipe = nn_recipe(0);
+    recipe->color = NN_RGB;
+    recipe->pad_value = 0;
+    NN_TRY(find_processor(config, model_type, &processor, error));
+    NN_TRY(check_steps(config, error));
+    NN_TRY(read_resize(config, processor, recipe, error));
+    NN_TRY(read_crop(config, processor, recipe, error));
+    NN_TRY(read_padding(config, processor, recipe, error));
+    return read_values(config, processor, recipe, error);
+}

@@ -1,0 +1,38 @@
+gstnn_sources = files('geometry.c', 'info.c')
+gstnn_headers = files('api.h', 'geometry.h', 'info.h', 'nn.h')
+install_headers(gstnn_headers, subdir: 'gstreamer-1.0/gst/nn')
+
+gstnn_library = library('gstnn-1.0', gstnn_sources,
+  link_with: base_library,
+  dependencies: [nn_dep, gst_dep],
+  version: '0.1.0',
+  install: true,
+)
+gstnn_dep = declare_dependency(
+  link_with: gstnn_library, include_directories: root_include, dependencies: gst_dep)
+meson.override_dependency('gstreamer-nn-1.0', gstnn_dep)
+
+pkgconfig.generate(gstnn_library,
+  name: 'gstreamer-nn-1.0',
+  description: 'Reads the tensors and the geometry meta of gst-nn',
+  requires: gst_dep,
+  subdirs: 'gstreamer-1.0',
+)
+
+introspection = get_option('introspection').disable_auto_if(
+  meson.is_cross_build() or get_option('default_library') == 'static' or get_option('b_sanitize') != 'none')
+if (find_program('g-ir-scanner', required: introspection).found()
+    and dependency('gobject-introspection-1.0', required: introspection).found())
+  import('gnome').generate_gir(gstnn_library,
+    sources: gstnn_sources + gstnn_headers,
+    namespace: 'GstNn',
+    nsversion: '1.0',
+    identifier_prefix: 'GstNn',
+    symbol_prefix: 'gst_nn',
+    includes: 'Gst-1.0',
+    header: 'gst/nn/nn.h',
+    export_packages: 'gstreamer-nn-1.0',
+    extra_args: '--quiet',
+    install: true,
+  )
+endif

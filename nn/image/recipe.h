@@ -1,0 +1,56 @@
+/* The preprocessing that a model was trained with: its geometry, filter and normalization. */
+#pragma once
+
+#include "nn/image/filter.h"
+#include "nn/image/geometry.h"
+#include "nn/tensor.h"
+
+/* How the picture's size follows from `target`, each with its library's rounding. */
+typedef enum {
+    NN_RESIZE_BY_FIT, /* No rule of its own: `fit` says it all. */
+    NN_RESIZE_NOT,
+    NN_RESIZE_EXACTLY,
+    NN_RESIZE_SHORTER_SIDE, /* To the target's width, but the longer no more than `longest`. */
+    NN_RESIZE_WITHIN,       /* Keeps the aspect, rounding down. */
+    NN_RESIZE_INSIDE,       /* Keeps the aspect, rounding to the nearest; as does the next. */
+    NN_RESIZE_AROUND,
+    NN_RESIZE_LEAST,        /* Keeps the aspect, by the scale that is nearer to 1. */
+} NnResize;
+
+typedef struct {
+    int width, height;
+} NnSides;
+
+typedef struct {
+    NnFit fit; /* The nearest to the rule, for when the user sets a part of it. */
+    NnResize resize;
+    NnSides target;
+    int longest;
+    int multiple;     /* Of the resized sides, or 0. */
+    NnSides window;   /* Cut from the middle, or padded; 0 for the resized picture's own size. */
+    int pad_multiple; /* Of such a window's sides, or 0. */
+    bool rounds_crop; /* Half to even as torchvision does, rather than down as transformers does. */
+
+    NnFilter filter;
+    NnColor color;
+    double pixel_scale; /* 0 makes white 1. */
+    double mean[3], std[3];
+    double pad_value;
+    bool pads_with_mean;
+} NnRecipe;
+
+/* "none" first, ending in NULL. */
+extern const char *const nn_recipe_names[];
+NnRecipe nn_recipe(int index);
+
+/* The tensor's size for a picture of this size. It is 0 where the recipe has no say. */
+NnSides nn_recipe_size(const NnRecipe *recipe, NnSize shown);
+
+/* Whether that size is the same for every picture. */
+static inline bool nn_recipe_has_size(const NnRecipe *recipe)
+{
+    return recipe->window.width || recipe->resize == NN_RESIZE_EXACTLY;
+}
+
+/* NnGeometry's `placed`. A tensor of another size than the recipe's shows the same part. */
+NnRect nn_recipe_place(const NnRecipe *recipe, NnSize shown, NnSides tensor);

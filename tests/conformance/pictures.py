@@ -1,0 +1,156 @@
+"""Frames in every format, and what nnconvert is defined to make of them, in double."""
+
+import functools
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from elements import run
+from PIL import Image
+
+IMAGEIO = Path("/usr/lib/python3/dist-packages/imageio/resources/images")
+SKIMAGE = Path("/usr/lib/python3/dist-packages/skimage/data")
+MATRICES = {"bt601": (0.299, 0.114, False), "bt709": (0.2126, 0.0722, False), "1:4:0:0": (0.299, 0.114, True)}
+# How many pixels share a chroma sample, down and across.
+YUV = {"NV12": (2, 2), "NV21": (2, 2), "NV16": (1, 2), "I420": (2, 2), "YV12": (2, 2), "Y42B": (1, 2),
+       "Y444": (1, 1), "YUY2": (1, 2), "UYVY": (1, 2), "P010_10LE": (2, 2)}  # fmt: skip
+RGB = ["RGB", "BGR", "RGBx", "BGRx", "xRGB", "xBGR", "RGBA", "BGRA", "ARGB", "ABGR"]
+FORMATS = [*YUV, *RGB, "GRAY8", "GRAY16_LE", "GRAY16_BE"]
+
+
+@functools.cache
+def photograph(name="chelsea.png"):
+    folder = IMAGEIO if (IMAGEIO / name).exists() else SKIMAGE
+    return np.asarray(Image.open(folder / name).convert("RGB"))
+
+
+def window(x, method, antialias):
+    x = np.abs(x)
+    if method == "bilinear":
+        return np.maximum(1 - x, 0)
+    if method == "lanczos":
+        lobes = 3 if antialias else 4
+        return np.where(x < lobes, np.sinc(x) * np.sinc(x / lobes), 0)
+    a = -0.5 if antialias else -0.75
+    near, far = (a + 2) * x**3 - (a + 3) * x**2 + 1, a * x**3 - 5 * a * x**2 + 8 * a * x - 4 * a
+    return np.where(x < 1, near, np.where(x < 2, far, 0))
+
+
+def axis_matrix(samples, start, size, resized, method, antialias, share=1, cosited=False):
+    """From a plane's samples to the `resized` outputs of pixels start..start+size."""
+    first, end = start // share, -(-(start + size) // share)
+    step = size / resized / share
+    centers = (start / share + (share == 2 and cosited) / 4 + (np.arange(resized) + 0.5) * step)[:, None]
+    at = np.arange(first - 6, end + 6)
+    if method == "nearest":
+        weights = np.floor(centers + 1e-9) == at
+    elif method == "area":
+        weights = np.maximum(np.minimum(centers + step / 2, at + 1) - np.maximum(centers - step / 2, at), 0)
+    else:
+        weights = window((at + 0.5 - centers) / (max(step, 1) if antialias else 1), method, antialias)
+    if method == "area" or (antialias and method != "nearest"):
+        weights = weights * ((at >= first) & (at < end))
+    matrix = np.zeros((resized, samples))
+    np.add.at(matrix.T, np.clip(at, first, end - 1), weights.T)
+    matrix[matrix.sum(1) == 0, end - 1] = 1
+    return matrix / matrix.sum(1, keepdims=True)
+
+
+@dataclass
+class Frame:
+    format: str
+    components: list
+    colorimetry: str = "bt601"
+    site: str = "jpeg"
+
+    @classmethod
+    def of(cls, rgb, name, colorimetry="bt601", site="jpeg"):
+        """Any frame that looks like the picture will do: the definition starts from its samples."""
+        r, g, b = rgb.astype(float).transpose(2, 0, 1)
+        kr, kb, full = MATRICES[colorimetry]
+        y = kr * r + (1 - kr - kb) * g + kb * b
+        if name in RGB:
+            planes = [r, g, b]
+        elif name not in YUV:
+            planes = [y * (1 if name == "GRAY8" else 257)]
+        else:
+            down, across = YUV[name]
+            gain = 1 if full else 224 / 255
+            u, v = (128 + gain * (c - y)[::down, ::across] / (2 - 2 * k) for c, k in [(b, kb), (r, kr)])
+            planes = [np.minimum(p, 255) for p in (y if full else 16 + y * 219 / 255, u, v)]
+            planes = [np.rint(p * 4) * 64 for p in planes] if name == "P010_10LE" else planes
+        dtype = ">u2" if name == "GRAY16_BE" else "<u2" if name in ("GRAY16_LE", "P010_10LE") else "u1"
+        return cls(name, [np.rint(p).astype(dtype) for p in planes], colorimetry, site)
+
+    @property
+    def size(self):
+        return self.components[0].shape[::-1]
+
+    @property
+    def white(self):
+        return 65535 if self.format.startswith("GRAY16") else 255
+
+    def planes(self):
+        c, name = self.components, self.format
+        if name in RGB:
+            planes = [np.dstack([c["RGB".index(k)] if k in "RGB" else c[0] ^ 99 for k in name])]
+        elif name in ("YUY2", "UYVY"):
+            y = np.pad(c[0], [(0, 0), (0, self.size[0] % 2)])
+            parts = [y[:, ::2], c[1], y[:, 1::2], c[2]]
+            planes = [np.dstack(parts if name == "YUY2" else [parts[i] for i in (1, 0, 3, 2)])]
+        elif name[:2] in ("NV", "P0"):
+            planes = [c[0], np.dstack(c[:0:-1] if name == "NV21" else c[1:])]
+        else:
+            planes = [c[0], c[2], c[1]] if name == "YV12" else c
+        return [np.ascontiguousarray(p).view("u1").reshape(len(p), -1) for p in planes]
+
+    def caps(self, size=None):
+        width, height = size or self.size
+        more = f",colorimetry=(string){self.colorimetry},chroma-site={self.site}" if self.format in YUV else ""
+        return f"video/x-raw,format={self.format},width={width},height={height},framerate=30/1{more}"
+
+    def step(self, padding=0, gap=0, **more):
+        """With a video meta. Nothing follows a plane's last row but `gap`."""
+        data, offsets, strides = b"", [], []
+        for plane in self.planes():
+            data += b"\xaa" * (gap if data else 0)
+            offsets.append(len(data))
+            strides.append(plane.shape[1] + padding)
+            data += (b"\x55" * padding).join(row.tobytes() for row in plane)
+        width, height = self.size
+        video = dict(format=self.format, width=width, height=height, offsets=offsets, strides=strides)
+        return {"caps": self.caps(), "data": data, "video": video} | more
+
+    def levels(self, size, method="bilinear", antialias=True, color="rgb", source=None):
+        """Height x width x channels, from black to white."""
+        x, y, width, height = source or (0, 0, *self.size)
+        planes = []
+        for i, plane in enumerate(self.components):
+            down, across = YUV[self.format] if i and self.format in YUV else (1, 1)
+            rows = axis_matrix(plane.shape[0], y, height, size[1], method, antialias, down, self.site == "cosited")
+            columns = axis_matrix(plane.shape[1], x, width, size[0], method, antialias, across, self.site != "jpeg")
+            planes.append(rows @ plane.astype(float) @ columns.T)
+        if self.format in YUV:
+            kr, kb, full = MATRICES[self.colorimetry]
+            unit, top = (256, 1023 * 64) if self.format == "P010_10LE" else (1, 255)
+            luma = planes[0] * 255 / top if full else (planes[0] / unit - 16) * 255 / 219
+            u, v = ((p - 128 * unit) * 255 / (top if full else 224 * unit) for p in planes[1:])
+            r, b = luma + (2 - 2 * kr) * v, luma + (2 - 2 * kb) * u
+            planes = [luma] if color == "gray" else [r, (luma - kr * r - kb * b) / (1 - kr - kb), b]
+        elif color == "gray" and len(planes) == 3:
+            planes = [0.299 * planes[0] + 0.587 * planes[1] + 0.114 * planes[2]]
+        elif color != "gray" and len(planes) == 1:
+            planes *= 3
+        return np.clip(np.dstack(planes[::-1] if color == "bgr" else planes), 0, self.white)
+
+
+def convert(properties, step):
+    (output,) = run(f"nnconvert {properties}", step).outputs
+    return output
+
+
+def check_levels(got, exact, white=255, half_step=0.0):
+    error = np.abs(got - exact)
+    assert got.shape == exact.shape
+    assert error.max() <= (2 if white == 255 else 4) + half_step
+    assert error.size < 100 or white > 255 or error.mean() <= 0.3 + half_step
