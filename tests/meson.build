@@ -1,7 +1,8 @@
 gst_check_dep = dependency('gstreamer-check-1.0', version: gst_version, required: get_option('tests'))
 if gst_check_dep.found() and get_option('default_library') != 'static'
   test_deps = [plugin_dep, gst_check_dep, dependency('gstreamer-app-1.0')]
-  support = static_library('support', 'support/guard.c', 'support/rig.c', dependencies: test_deps)
+  support = static_library('support', 'support/call.c', 'support/compare.c', 'support/guard.c', 'support/rig.c',
+    dependencies: test_deps)
   executable('driver', 'conformance/driver.c', dependencies: test_deps, link_with: support)
 
   test_env = environment({
@@ -10,6 +11,9 @@ if gst_check_dep.found() and get_option('default_library') != 'static'
     'CK_DEFAULT_TIMEOUT': '120',
   })
   suites = {
+    'core': ['shapes', 'table'],
+    'kernels': ['image', 'reals'],
+    'elements': ['batch', 'changes', 'library', 'memory', 'negotiation', 'pairing'],
   }
   foreach suite, names : suites
     foreach name : names

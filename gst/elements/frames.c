@@ -69,6 +69,9 @@ NnFrameFormat gst_nn_frame_format(const GstVideoInfo *info)
     };
     for (int c = 0; c < nn_frame_components(&format); c++)
         format.components[c] = (NnComponent){(int)layout->plane[c], (int)layout->poffset[c], layout->pixel_stride[c]};
+    /* GStreamer counts this one offset in words. */
+    if (layout->format == GST_VIDEO_FORMAT_P010_10LE)
+        format.components[2].offset = 2;
     gst_video_color_matrix_get_Kr_Kb(info->colorimetry.matrix, &format.kr, &format.kb);
     return format;
 }

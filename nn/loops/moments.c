@@ -1,14 +1,26 @@
 #include "nn/loops/moments.h"
 
-#include <math.h>
+#include "nn/loops/norm.h"
 
 /* How many columns are widened at a time. */
 #define STRIP ((size_t)256)
 
+/* A large gamma magnifies the rounding of the mean, and a large beta that of the variance. */
+static bool has_large_weights(const NnOperands *operands)
+{
+    for (int which = NN_GAMMA; which <= NN_BETA; which++)
+        for (size_t i = 0; i < operands->params[which].count; i++)
+            if (fabs(operands->params[which].values[i]) > NN_SAFE_REACH)
+                return true;
+    return false;
+}
+
 NnMomentLoop nn_moment_loop(const NnPlan *plan, bool about_zero, double epsilon)
 {
     NnPort in = nn_port(&plan->operands.inputs[0]);
-    return (NnMomentLoop){nn_plan_reals(plan), &plan->kernels.doubles, {in.type, in.size, 1, 0},
+    const NnReals *doubles = &plan->kernels.doubles;
+    bool wide = !about_zero && has_large_weights(&plan->operands);
+    return (NnMomentLoop){wide ? doubles : nn_plan_reals(plan), doubles, {in.type, in.size, 1, 0},
                           in.scale, in.zero, about_zero, epsilon < 1e-30 ? 1e-25 : 0};
 }
 

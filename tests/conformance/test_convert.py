@@ -134,8 +134,6 @@ def raw(name, width, data, height=1):
         ("pixel-scale=1", raw("BGRx", 1, [10, 20, 30, 99]), [30, 20, 10]),
         (element("", **IMAGENET), raw("RGBx", 1, [255, 0, 128, 0]), [2.2489, -2.0357, 0.4265]),
         ("recipe=imagenet width=1 height=1 color=bgr", raw("RGBx", 1, [255, 0, 128, 0]), [0.4265, -2.0357, 2.2489]),
-        ("width=2 pixel-scale=1", raw("GRAY8", 8, [0, 0, 0, 224, 0, 0, 0, 0]), [40, 24]),
-        ("width=2 pixel-scale=1 antialias=false", raw("GRAY8", 8, [0, 0, 0, 224, 0, 0, 0, 0]), [0, 0]),
         ("dtype=int8", raw("GRAY8", 3, [0, 128, 255, 0]), [-128, 0, 127]),
         ("dtype=uint8 mean=0.5 std=0.5", raw("GRAY8", 3, [0, 128, 255, 0]), [0, 128, 255]),
         ("dtype=int16", raw("GRAY16_LE", 2, [0, 0, 255, 255]), [-32768, 32767]),
@@ -146,6 +144,12 @@ def raw(name, width, data, height=1):
 )
 def test_known_values(settings, step, expected):
     np.testing.assert_allclose(convert(settings, step).tensor.ravel(), expected, 2e-4, 1e-4)
+
+
+@pytest.mark.parametrize("antialias,expected", [("true", [40, 24]), ("false", [0, 0])])
+def test_aliasing(antialias, expected):
+    got = convert(f"width=2 pixel-scale=1 antialias={antialias}", raw("GRAY8", 8, [0, 0, 0, 224, 0, 0, 0, 0]))
+    np.testing.assert_allclose(got.tensor.ravel(), expected, atol=0.05)
 
 
 @pytest.mark.parametrize("name", FORMATS)

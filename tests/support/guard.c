@@ -7,7 +7,7 @@
 static struct {
     char *start;
     size_t size;
-} mappings[256];
+} mappings[1024];
 static size_t n_mappings;
 
 void *guard_alloc(size_t size, gboolean at_start)

@@ -107,6 +107,8 @@ NN_INLINE void apply(Form form, NnFixedLines lines, const char *x, char *y, size
             memcpy(rest, x, (n - i) * form.size);
             step(form, &lines, (const char *)rest, (char *)rest, i);
             memcpy(y, rest, (n - i) * form.size);
+            x += (n - i) * form.size;
+            y += (n - i) * form.size;
         }
     }
 }

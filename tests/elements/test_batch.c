@@ -1,0 +1,157 @@
+/* nnbatch and nnunbatch. */
+#include <gst/app/app.h>
+
+#include "gst/nn/nn.h"
+#include "tests/support/suite.h"
+
+#define FEED(name) " appsrc format=time name=" name " caps=other/tensors,format=static,types=float32,dimensions=(string)1:1,framerate=100/1 ! "
+#define LIVE(pattern) " videotestsrc is-live=true pattern=" pattern " ! " VIDEO("GRAY8", 4, 4) " ! "
+
+static gpointer named(GstElement *pipeline, const char *name)
+{
+    GstElement *element = gst_bin_get_by_name(GST_BIN(pipeline), name);
+    gst_object_unref(element);
+    return element;
+}
+
+static GstBuffer *pull(GstElement *pipeline, const char *name)
+{
+    g_autoptr(GstSample) sample = gst_app_sink_pull_sample(named(pipeline, name));
+    return sample ? gst_buffer_ref(gst_sample_get_buffer(sample)) : NULL;
+}
+
+static int count_slots(GstBuffer *batch, gboolean filler)
+{
+    const GstStructure *meta = gst_nn_buffer_get_geometry_meta(batch);
+    int count = 0, slots = 0;
+    fail_unless(gst_structure_get_int(meta, "n-slots", &slots));
+    for (int i = 0; i < slots; i++) {
+        g_autofree char *name = g_strdup_printf("slot-%d", i);
+        gboolean is_filler = FALSE;
+        fail_unless(gst_structure_get_boolean(gst_value_get_structure(gst_structure_get_value(meta, name)), "filler", &is_filler));
+        count += is_filler == filler;
+    }
+    return count;
+}
+
+static void feed(GstElement *pipeline, const char *name, int first, int count)
+{
+    for (int i = 0; i < count; i++)
+        gst_app_src_push_buffer(named(pipeline, name), at_time(FLOATS(first + i), 10 * i + first / 10));
+    gst_app_src_end_of_stream(named(pipeline, name));
+}
+
+GST_START_TEST(test_slots_are_in_pad_order_and_missing_ones_are_filler)
+{
+    g_autoptr(GstElement) pipeline = launch("nnbatch name=b frames=2 ! appsink name=out sync=false" FEED("ten") "b.sink_10" FEED("two") "b.sink_2");
+    gst_element_set_state(pipeline, GST_STATE_PLAYING);
+    feed(pipeline, "ten", 10, 3);
+    feed(pipeline, "two", 20, 2);
+    assert_floats(pull(pipeline, "out"), 20, 21, 10, 11);
+    assert_caps(GST_BASE_SINK_PAD(named(pipeline, "out")), "dimensions=(string)1:4,framerate=50/1");
+    GstBuffer *last = pull(pipeline, "out");
+    fail_unless_equals_int(count_slots(last, TRUE), 3);
+    assert_floats(last, 0, 0, 12, 0);
+    fail_if(pull(pipeline, "out"));
+    gst_element_set_state(pipeline, GST_STATE_NULL);
+}
+GST_END_TEST
+
+static GstPadProbeReturn count_gaps(GstPad *pad, GstPadProbeInfo *info, gpointer count)
+{
+    g_atomic_int_add((gint *)count, GST_EVENT_TYPE(info->data) == GST_EVENT_GAP);
+    return GST_PAD_PROBE_OK;
+}
+
+GST_START_TEST(test_each_slot_goes_back_to_its_pad_with_its_time)
+{
+    g_autoptr(GstElement) pipeline = launch("nnbatch name=b ! nnarith function=mul operand=2 ! nnunbatch name=u"
+                                            " u.src_0 ! queue ! appsink name=first sync=false u.src_3 ! queue ! appsink name=second sync=false"
+                                            FEED("a") "b.sink_0" FEED("c") "b.sink_3");
+    gint gaps = 0;
+    gst_pad_add_probe(GST_BASE_SINK_PAD(named(pipeline, "second")), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, count_gaps, &gaps, NULL);
+    gst_element_set_state(pipeline, GST_STATE_PLAYING);
+    feed(pipeline, "a", 10, 2);
+    feed(pipeline, "c", 30, 1);
+    assert_floats(pull(pipeline, "first"), 20);
+    assert_floats(pull(pipeline, "first"), 22);
+    GstBuffer *second = pull(pipeline, "second");
+    fail_unless_equals_uint64(GST_BUFFER_PTS(second), 3 * GST_MSECOND);
+    assert_floats(second, 60);
+    fail_if(pull(pipeline, "second"));
+    fail_unless_equals_int(g_atomic_int_get(&gaps), 1);
+    gst_element_set_state(pipeline, GST_STATE_NULL);
+}
+GST_END_TEST
+
+GST_START_TEST(test_each_slot_keeps_its_geometry)
+{
+    g_autoptr(GstElement) pipeline = launch("nnbatch name=b ! nnunbatch name=u u.src_1 ! appsink name=out sync=false"
+                                            " videotestsrc num-buffers=1 ! " VIDEO("RGB", 40, 20) " ! nnconvert width=4 height=4 ! b."
+                                            " videotestsrc num-buffers=1 ! " VIDEO("NV12", 80, 60) " ! nnconvert width=4 height=4 ! b.");
+    gst_element_set_state(pipeline, GST_STATE_PLAYING);
+    g_autoptr(GstBuffer) buffer = pull(pipeline, "out");
+    GstNnGeometry geometry;
+    fail_unless(gst_nn_geometry_from_buffer(&geometry, buffer, 0));
+    fail_unless(geometry.frame_width == 80 && geometry.yy == 15);
+    gst_element_set_state(pipeline, GST_STATE_NULL);
+}
+GST_END_TEST
+
+static void wait_for_batch(GstElement *pipeline, int real, int filler)
+{
+    for (int in_a_row = 0; in_a_row < 2;) {
+        g_autoptr(GstBuffer) batch = pull(pipeline, "out");
+        fail_unless(batch);
+        in_a_row = count_slots(batch, FALSE) == real && count_slots(batch, TRUE) == filler ? in_a_row + 1 : 0;
+    }
+}
+
+GST_START_TEST(test_live_cameras_stall_come_and_go)
+{
+    g_autoptr(GstElement) pipeline = launch("nnbatch name=b latency=100000000 ! appsink name=out sync=false async=false"
+                                            LIVE("white") "nnconvert ! b." LIVE("white") "valve name=plug drop=true ! nnconvert ! b.");
+    gst_element_set_state(pipeline, GST_STATE_PLAYING);
+    wait_for_batch(pipeline, 1, 1);
+    g_object_set(named(pipeline, "plug"), "drop", FALSE, NULL);
+    wait_for_batch(pipeline, 2, 0);
+    g_object_set(named(pipeline, "plug"), "drop", TRUE, NULL);
+    wait_for_batch(pipeline, 1, 1);
+
+    GstElement *camera = gst_parse_bin_from_description(LIVE("black") "nnconvert", TRUE, NULL);
+    g_autoptr(GstPad) pad = gst_element_request_pad_simple(named(pipeline, "b"), "sink_%u");
+    gst_bin_add(GST_BIN(pipeline), camera);
+    fail_unless_equals_int(gst_pad_link(camera->srcpads->data, pad), GST_PAD_LINK_OK);
+    gst_element_sync_state_with_parent(camera);
+    wait_for_batch(pipeline, 2, 1);
+
+    gst_element_set_state(camera, GST_STATE_NULL);
+    gst_element_release_request_pad(named(pipeline, "b"), pad);
+    gst_bin_remove(GST_BIN(pipeline), camera);
+    wait_for_batch(pipeline, 1, 1);
+    gst_element_set_state(pipeline, GST_STATE_NULL);
+}
+GST_END_TEST
+
+GST_START_TEST(test_tensors_cross_a_network_without_their_metas)
+{
+    g_autoptr(GstElement) board = launch(LIVE("white") "nnconvert width=1 height=1 ! nnbatch frames=2 ! gdppay ! tcpserversink name=server host=127.0.0.1 port=0");
+    int port = 0;
+    gst_element_set_state(board, GST_STATE_PLAYING);
+    g_object_get(named(board, "server"), "current-port", &port, NULL);
+    g_autofree char *line = g_strdup_printf("tcpclientsrc host=127.0.0.1 port=%d ! gdpdepay ! nnunbatch name=u u.src_0 ! nnmath function=neg ! appsink name=out sync=false", port);
+    g_autoptr(GstElement) host = launch(line);
+    gst_element_set_state(host, GST_STATE_PLAYING);
+    GstBuffer *buffer = pull(host, "out");
+    fail_if(gst_nn_buffer_get_geometry_meta(buffer));
+    assert_caps(GST_BASE_SINK_PAD(named(host, "out")), "dimensions=1:1:1:1,layout=nchw");
+    assert_floats(buffer, -1);
+    gst_element_set_state(host, GST_STATE_NULL);
+    gst_element_set_state(board, GST_STATE_NULL);
+}
+GST_END_TEST
+
+/* The emulated CPUs have no gdppay, which is in the large gst-plugins-bad. */
+SUITE("batch", ADD(test_slots_are_in_pad_order_and_missing_ones_are_filler), ADD(test_each_slot_goes_back_to_its_pad_with_its_time),
+      ADD(test_each_slot_keeps_its_geometry), ADD(test_live_cameras_stall_come_and_go);
+      if (!g_getenv("QEMU_CPU")) ADD(test_tensors_cross_a_network_without_their_metas))
