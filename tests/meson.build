@@ -5,6 +5,8 @@ if gst_check_dep.found() and get_option('default_library') != 'static'
     dependencies: test_deps)
   executable('driver', 'conformance/driver.c', dependencies: test_deps, link_with: support)
 
+  subdir('benchmarks')
+
   test_env = environment({
     'GST_PLUGIN_PATH_1_0': meson.project_build_root() / 'gst' + ':' + meson.project_build_root() / 'ext',
     'GST_REGISTRY_1_0': meson.project_build_root() / 'registry.bin',

@@ -48,12 +48,35 @@ NnStatus gst_nn_transform_load(GstNnTransform *self, GstNnSettings *settings, Nn
     return settings->status;
 }
 
+/* Our elements take any caps in a query, so as to explain themselves later. This asks whether they
+ * would really work. `known_as` is the field that tells the answerer that it is the one meant. */
+static NnStatus try_downstream(GstNnTransform *self, GstCaps *caps, const char *known_as, GstCaps *known, NnError *error)
+{
+    g_autoptr(GstQuery) query = gst_query_new_custom(
+        GST_QUERY_CUSTOM, gst_structure_new(GST_NN_TRIAL_QUERY, "caps", GST_TYPE_CAPS, caps, known_as, GST_TYPE_CAPS, known, NULL));
+    gst_pad_peer_query(self->parent.srcpad, query);
+    const char *reason = gst_structure_get_string(gst_query_get_structure(query), "reason");
+    return reason ? nn_invalid(error, "%s", reason) : NN_OK;
+}
+
 NnStatus gst_nn_transform_choose(GstNnTransform *self, GstNnSettings *settings, GstCaps *input,
                                  GstCaps **output, NnError *error)
 {
     NN_TRY(gst_nn_transform_load(self, settings, error));
     g_autoptr(GstCaps) peer = gst_pad_peer_query_caps(GST_BASE_TRANSFORM_SRC_PAD(self), NULL);
-    return GST_NN_TRANSFORM_GET_CLASS(self)->choose(self, settings->loaded, input, peer, output, error);
+    const GstNnTransformClass *klass = GST_NN_TRANSFORM_GET_CLASS(self);
+    NN_TRY(klass->choose(self, settings->loaded, input, peer, output, error));
+    if (gst_caps_get_size(peer) < 2)
+        return NN_OK;
+
+    /* If downstream's first wish can't be met, and it takes no other, both reasons help. */
+    g_autoptr(GstCaps) first = gst_caps_copy_nth(peer, 0), unused = NULL;
+    NnError ours, theirs;
+    if (klass->choose(self, settings->loaded, input, first, &unused, &ours) == NN_OK ||
+        try_downstream(self, *output, "offered", peer, &theirs) == NN_OK)
+        return NN_OK;
+    gst_clear_caps(output);
+    return nn_invalid(error, "%s (%s)", ours.message, theirs.message);
 }
 
 NnStatus gst_nn_transform_plan(GstNnTransform *self, GstNnSettings *settings, GstCaps *input,
@@ -75,20 +98,6 @@ void gst_nn_transform_free_job(GstNnTransform *self, gpointer *job)
     g_clear_pointer(job, g_free);
 }
 
-/* Our elements downstream take any caps in a query, so as to explain themselves later. While
- * playing, it must be known now whether they will really work. */
-static NnStatus try_downstream(GstPad *source, GstCaps *caps, NnError *error)
-{
-    g_autoptr(GstCaps) current = gst_pad_get_current_caps(source);
-    if (!current || gst_caps_is_equal(current, caps))
-        return NN_OK;
-    g_autoptr(GstQuery) query = gst_query_new_custom(
-        GST_QUERY_CUSTOM, gst_structure_new(GST_NN_TRIAL_QUERY, "caps", GST_TYPE_CAPS, caps, "current", GST_TYPE_CAPS, current, NULL));
-    gst_pad_peer_query(source, query);
-    const char *reason = gst_structure_get_string(gst_query_get_structure(query), "reason");
-    return reason ? nn_invalid(error, "%s", reason) : NN_OK;
-}
-
 static NnStatus try_out(GstNnTransform *self, GstNnSettings *settings, GstCaps *input, NnError *error)
 {
     g_autoptr(GstCaps) output = NULL;
@@ -96,18 +105,21 @@ static NnStatus try_out(GstNnTransform *self, GstNnSettings *settings, GstCaps *
     NN_TRY(gst_nn_transform_choose(self, settings, input, &output, error));
     NN_TRY(gst_nn_transform_plan(self, settings, input, output, &job, error));
     gst_nn_transform_free_job(self, &job);
-    return try_downstream(GST_BASE_TRANSFORM_SRC_PAD(self), output, error);
+    g_autoptr(GstCaps) current = gst_pad_get_current_caps(self->parent.srcpad);
+    return !current || gst_caps_is_equal(current, output) ? NN_OK : try_downstream(self, output, "current", current, error);
 }
 
 gboolean gst_nn_transform_answer_trial(GstNnTransform *self, GstQuery *query)
 {
     g_autoptr(GstNnSettings) settings = gst_nn_transform_get_settings(self);
-    g_autoptr(GstCaps) caps = NULL, current = NULL, own = gst_pad_get_current_caps(self->parent.sinkpad);
+    g_autoptr(GstCaps) caps = NULL, known = NULL;
     NnError error;
     GstStructure *trial = gst_query_writable_structure(query);
-    gst_structure_get(trial, "caps", GST_TYPE_CAPS, &caps, "current", GST_TYPE_CAPS, &current, NULL);
+    gboolean by_offer = gst_structure_has_field(trial, "offered");
+    g_autoptr(GstCaps) own = by_offer ? gst_pad_query_caps(self->parent.sinkpad, NULL) : gst_pad_get_current_caps(self->parent.sinkpad);
+    gst_structure_get(trial, "caps", GST_TYPE_CAPS, &caps, by_offer ? "offered" : "current", GST_TYPE_CAPS, &known, NULL);
     /* If an element in between changes the caps, there is no telling what would arrive. */
-    if (!own || !current || !gst_caps_is_equal(own, current) || try_out(self, settings, caps, &error) == NN_OK)
+    if (!own || !known || !gst_caps_is_strictly_equal(own, known) || try_out(self, settings, caps, &error) == NN_OK)
         return FALSE;
     g_autofree char *reason = g_strdup_printf("downstream, in %s, %s", GST_OBJECT_NAME(self), error.message);
     g_autofree char *valid = g_utf8_make_valid(reason, -1);

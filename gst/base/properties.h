@@ -8,8 +8,8 @@
 /* GObject's dispatch_properties_changed, less chaining up: it ends a g_object_set(). */
 void gst_nn_transform_commit(GstNnTransform *self);
 
-/* A custom query from one of our elements upstream: would these `caps` work, in place of the
- * `current` ones? If not, the answer is a `reason`. */
+/* A custom query from one of our elements upstream: would these `caps` work? It is for the element
+ * that has the `current` caps, or that `offered` those. The answer is a `reason`, if they wouldn't. */
 #define GST_NN_TRIAL_QUERY "GstNnTrial"
 gboolean gst_nn_transform_answer_trial(GstNnTransform *self, GstQuery *query);
 

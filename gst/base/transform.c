@@ -17,38 +17,58 @@ static void set_input(GstNnTransform *self, GstCaps *input)
     g_mutex_unlock(&self->lock);
 }
 
+/* What each of downstream's alternatives implies, and then anything at its frame rate. */
+static GstCaps *sink_caps_for(GstNnTransform *self, GstNnSettings *settings, GstCaps *downstream)
+{
+    const GstNnTransformClass *klass = GST_NN_TRANSFORM_GET_CLASS(self);
+    g_autoptr(GstCaps) template = gst_pad_get_pad_template_caps(self->parent.sinkpad);
+    g_autoptr(GstCaps) alternatives = gst_caps_normalize(gst_caps_ref(downstream));
+    gboolean prefers = klass->prefer && gst_nn_transform_load(self, settings, NULL) == NN_OK;
+    GstCaps *lists[2] = {gst_caps_new_empty(), gst_caps_new_empty()};
+    for (guint i = 0; i < gst_caps_get_size(alternatives); i++) {
+        const GstStructure *wanted = gst_caps_get_structure(alternatives, i);
+        GstCaps *added[2] = {gst_caps_new_empty(), gst_caps_copy(template)};
+        if (prefers)
+            klass->prefer(settings->loaded, wanted, added[0]);
+        for (int list = 0; list < 2; list++) {
+            for (guint k = 0; k < gst_caps_get_size(added[list]); k++)
+                gst_nn_copy_framerate(wanted, gst_caps_get_structure(added[list], k));
+            lists[list] = gst_caps_merge(lists[list], added[list]);
+        }
+    }
+    return gst_caps_merge(lists[0], lists[1]);
+}
+
+/* What a fixed input gives when downstream has no wishes, and then anything. */
+static GstCaps *source_caps_for(GstNnTransform *self, GstNnSettings *settings, GstCaps *input)
+{
+    GstCaps *template = gst_pad_get_pad_template_caps(self->parent.srcpad), *own = NULL;
+    if (!gst_caps_is_fixed(input) || gst_nn_transform_load(self, settings, NULL) != NN_OK ||
+        GST_NN_TRANSFORM_GET_CLASS(self)->choose(self, settings->loaded, input, template, &own, NULL) != NN_OK)
+        return template;
+    gst_structure_remove_fields(gst_caps_get_structure(own, 0), "layout", "color", "quant-scale", "zero-point", NULL);
+    return gst_caps_merge(own, template);
+}
+
 static GstCaps *transform_caps(GstBaseTransform *base, GstPadDirection direction, GstCaps *caps, GstCaps *filter)
 {
     GstNnTransform *self = (GstNnTransform *)base;
-    const GstNnTransformClass *klass = GST_NN_TRANSFORM_GET_CLASS(self);
-    gboolean upstream = direction == GST_PAD_SRC;
     g_autoptr(GstNnSettings) settings = gst_nn_transform_get_settings(self);
-    g_autoptr(GstCaps) template = gst_pad_get_pad_template_caps(upstream ? base->sinkpad : base->srcpad);
-    g_autoptr(GstCaps) alternatives = gst_caps_normalize(gst_caps_ref(caps));
-    gboolean is_loaded = (upstream ? klass->prefer != NULL : gst_caps_is_fixed(caps)) &&
-                         gst_nn_transform_load(self, settings, NULL) == NN_OK;
-    GstCaps *preferred = gst_caps_new_empty(), *rest = gst_caps_new_empty();
-
-    for (guint i = 0; i < gst_caps_get_size(alternatives); i++) {
-        const GstStructure *other = gst_caps_get_structure(alternatives, i);
-        GstCaps *best = gst_caps_new_empty(), *any = gst_caps_copy(template), *chosen = NULL;
-        if (is_loaded && upstream)
-            klass->prefer(settings->loaded, other, best);
-        else if (is_loaded && klass->choose(self, settings->loaded, caps, template, &chosen, NULL) == NN_OK)
-            gst_caps_append(best, chosen);
-        for (guint k = 0; k < gst_caps_get_size(best); k++) {
-            gst_nn_copy_framerate(other, gst_caps_get_structure(best, k));
-            if (!upstream)
-                gst_structure_remove_fields(gst_caps_get_structure(best, k), "layout", "color", "quant-scale", "zero-point", NULL);
-        }
-        /* A frame rate that downstream refuses is for `choose` to explain. */
-        for (guint k = 0; k < gst_caps_get_size(any) && upstream; k++)
-            gst_nn_copy_framerate(other, gst_caps_get_structure(any, k));
-        preferred = gst_caps_merge(preferred, best);
-        rest = gst_caps_merge(rest, any);
-    }
-    g_autoptr(GstCaps) result = gst_caps_merge(preferred, rest);
+    g_autoptr(GstCaps) result = (direction == GST_PAD_SRC ? sink_caps_for : source_caps_for)(self, settings, caps);
     return filter ? gst_caps_intersect_full(result, filter, GST_CAPS_INTERSECT_FIRST) : gst_caps_ref(result);
+}
+
+/* The base class would put the peer's own caps first, hoping for passthrough. That would hand
+ * downstream's shape and type upstream unchanged. */
+static void answer_caps_query(GstBaseTransform *base, GstPadDirection direction, GstQuery *query)
+{
+    GstPad *other = direction == GST_PAD_SINK ? base->srcpad : base->sinkpad;
+    GstCaps *filter = NULL;
+    gst_query_parse_caps(query, &filter);
+    g_autoptr(GstCaps) template = gst_pad_get_pad_template_caps(other), peer = gst_pad_peer_query_caps(other, NULL);
+    g_autoptr(GstCaps) usable = gst_caps_intersect_full(peer, template, GST_CAPS_INTERSECT_FIRST);
+    g_autoptr(GstCaps) result = transform_caps(base, GST_PAD_DIRECTION(other), usable, filter);
+    gst_query_set_caps_result(query, result);
 }
 
 static gboolean accept_caps(GstBaseTransform *base, GstPadDirection direction, GstCaps *caps)
@@ -127,7 +147,10 @@ static gboolean query(GstBaseTransform *base, GstPadDirection direction, GstQuer
     const GstStructure *structure = GST_QUERY_TYPE(asked) == GST_QUERY_CUSTOM ? gst_query_get_structure(asked) : NULL;
     if (structure && gst_structure_has_name(structure, GST_NN_TRIAL_QUERY))
         return gst_nn_transform_answer_trial((GstNnTransform *)base, asked);
-    return parent_class->query(base, direction, asked);
+    if (GST_QUERY_TYPE(asked) != GST_QUERY_CAPS)
+        return parent_class->query(base, direction, asked);
+    answer_caps_query(base, direction, asked);
+    return TRUE;
 }
 
 /* Downstream's pool is for other caps, so the query ends here. */

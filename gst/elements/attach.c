@@ -96,7 +96,7 @@ static NnStatus add_result(Frame *frame, const GstNnResult *result, NnError *err
     GstNnGeometry geometry;
     /* With no meta, the model saw the whole frame. */
     if (!gst_nn_geometry_from_buffer(&geometry, result->buffer, 0) || geometry.frame_width < 1 || geometry.frame_height < 1)
-        geometry = (GstNnGeometry){.xx = 1, .yy = 1, .tensor_width = 1, 1, 1, 1};
+        geometry = (GstNnGeometry){.xx = 1, .yy = 1, .tensor_width = 1, 1, 1, 1, .content_width = 1, 1};
     g_auto(GstNnMap) rows = {0};
     NN_TRY(gst_nn_map_tensor(&rows, result->buffer, &result->spec, 0, error));
     for (size_t at = 0; at < nn_shape_count(&result->spec.tensors[0].shape); at += ROW) {

@@ -22,7 +22,7 @@ typedef struct {
     GstAggregatorPad parent;
     GstNnSpec spec;
     int rate[2];
-    GQueue taken; /* For the batch that is being filled. Their timestamps are running times. */
+    GQueue taken; /* For the batch that is being filled. Their timestamps are in the output's segment. */
 } GstNnBatchPad;
 
 typedef GstAggregatorPadClass GstNnBatchPadClass;
@@ -37,7 +37,7 @@ typedef struct {
     GstNnSpec spec, sent;
     int sent_rate[2];
     GstClockTime longest_period;
-    GstClockTime start; /* Of the batch that is being filled. */
+    GstClockTime start; /* The running time of the batch that is being filled. */
     GstNnOutput output;
     gboolean must_negotiate;
 } GstNnBatch;
@@ -97,6 +97,14 @@ static GstClockTime running_time(GstAggregatorPad *pad, GstBuffer *buffer)
     return time;
 }
 
+static GstClockTime output_time(GstNnBatch *self, GstClockTime running)
+{
+    GST_OBJECT_LOCK(self);
+    GstClockTime time = gst_segment_position_from_running_time(&GST_AGGREGATOR_PAD(self->parent.srcpad)->segment, GST_FORMAT_TIME, running);
+    GST_OBJECT_UNLOCK(self);
+    return time;
+}
+
 /* Live, the latency runs from the oldest frame that is waiting. */
 static GstClockTime get_next_time(GstAggregator *aggregator)
 {
@@ -138,7 +146,7 @@ static NnStatus take_buffers(GstNnBatch *self, GstNnBatchPad *pad, gboolean *mus
         GstClockTime time = running_time(&pad->parent, buffer);
         gst_aggregator_pad_drop_buffer(&pad->parent);
         buffer = gst_buffer_make_writable(buffer);
-        GST_BUFFER_PTS(buffer) = time;
+        GST_BUFFER_PTS(buffer) = output_time(self, time);
         self->start = MIN(self->start, time);
         g_queue_push_tail(&pad->taken, g_steal_pointer(&buffer));
     }
@@ -203,7 +211,7 @@ static void fill_batch(GstNnBatch *self, const GPtrArray *pads, GstBuffer *batch
 {
     GstStructure *meta = gst_nn_buffer_add_geometry_meta(batch);
     gst_structure_set(meta, "n-slots", G_TYPE_INT, (int)(pads->len * self->frames_now), NULL);
-    GST_BUFFER_PTS(batch) = self->start;
+    GST_BUFFER_PTS(batch) = output_time(self, self->start);
     if (self->sent_rate[0])
         GST_BUFFER_DURATION(batch) = gst_util_uint64_scale_int(GST_SECOND, self->sent_rate[1], self->sent_rate[0]);
     for (size_t i = 0; i < pads->len * self->frames_now; i++) {
@@ -237,7 +245,7 @@ static NnStatus send_batch(GstNnBatch *self, const GPtrArray *pads, GstFlowRetur
     fill_batch(self, pads, batch, maps);
     gst_nn_unmap_all(maps, spec.count);
     GST_OBJECT_LOCK(self);
-    GST_AGGREGATOR_PAD(self->parent.srcpad)->segment.position = self->start;
+    GST_AGGREGATOR_PAD(self->parent.srcpad)->segment.position = GST_BUFFER_PTS(batch);
     GST_OBJECT_UNLOCK(self);
     *flow = gst_aggregator_finish_buffer(&self->parent, batch);
     return NN_OK;

@@ -129,7 +129,7 @@ static NnStatus fold_weights(NnPlan *plan, Rows *self, size_t count, NnError *er
             double weight = nn_param_at(&params[which], i % count, which == NN_GAMMA);
             doubles[i] = weight * gain;
             floats[i] = (float)doubles[i];
-            largest[which] = fmax(largest[which], fabs(weight));
+            largest[which] = NN_MAX(largest[which], fabs(weight));
         }
         self->weights[0][which] = floats;
         self->weights[1][which] = doubles;

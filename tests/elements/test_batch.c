@@ -5,7 +5,7 @@
 #include "tests/support/suite.h"
 
 #define FEED(name) " appsrc format=time name=" name " caps=other/tensors,format=static,types=float32,dimensions=(string)1:1,framerate=100/1 ! "
-#define LIVE(pattern) " videotestsrc is-live=true pattern=" pattern " ! " VIDEO("GRAY8", 4, 4) " ! "
+#define LIVE(pattern) " videotestsrc is-live=true pattern=" pattern " ! " VIDEO("RGB", 4, 4) " ! "
 
 static gpointer named(GstElement *pipeline, const char *name)
 {
@@ -75,9 +75,9 @@ GST_START_TEST(test_each_slot_goes_back_to_its_pad_with_its_time)
     feed(pipeline, "c", 30, 1);
     assert_floats(pull(pipeline, "first"), 20);
     assert_floats(pull(pipeline, "first"), 22);
-    GstBuffer *second = pull(pipeline, "second");
-    fail_unless_equals_uint64(GST_BUFFER_PTS(second), 3 * GST_MSECOND);
-    assert_floats(second, 60);
+    GstBuffer *slot = pull(pipeline, "second");
+    fail_unless_equals_uint64(GST_BUFFER_PTS(slot), 3 * GST_MSECOND);
+    assert_floats(slot, 60);
     fail_if(pull(pipeline, "second"));
     fail_unless_equals_int(g_atomic_int_get(&gaps), 1);
     gst_element_set_state(pipeline, GST_STATE_NULL);
@@ -135,7 +135,7 @@ GST_END_TEST
 
 GST_START_TEST(test_tensors_cross_a_network_without_their_metas)
 {
-    g_autoptr(GstElement) board = launch(LIVE("white") "nnconvert width=1 height=1 ! nnbatch frames=2 ! gdppay ! tcpserversink name=server host=127.0.0.1 port=0");
+    g_autoptr(GstElement) board = launch(LIVE("white") "nnconvert width=1 height=1 color=gray ! nnbatch frames=2 ! gdppay ! tcpserversink name=server host=127.0.0.1 port=0");
     int port = 0;
     gst_element_set_state(board, GST_STATE_PLAYING);
     g_object_get(named(board, "server"), "current-port", &port, NULL);

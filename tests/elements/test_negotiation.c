@@ -62,7 +62,9 @@ static const char *const refusals[][2] = {
     {CAMERA "nnconvert ! other/tensors,dimensions=8:8:5:1", "1x5x8x8 is no image"},
     {CAMERA "nnconvert ! other/tensors,dimensions=8:8:3:4", "put nnbatch in between"},
     {CAMERA "nnconvert ! other/tensors,dimensions=1000:1", "dimensions=(string)1000:1"},
-    {CAMERA "nnconvert width=100 ! nnlayernorm ! other/tensors,dimensions=224:224:3:1", "1x3x48x100, but downstream needs 1x3x224x224"},
+    {CAMERA "nnconvert width=100 ! nnlayernorm ! other/tensors,dimensions=224:224:3:1", "width is 100, but downstream needs 224"},
+    {CAMERA "nnconvert recipe=imagenet ! queue ! nntranspose ! other/tensors,types=uint8", "give quant-scale and zero-point"},
+    {CAMERA "nnconvert ! nnslice starts=1 axes=3 ! other/tensors,dimensions=224:224:3:1", "1x3x48x63, but downstream needs 1x3x224x224"},
     {CAMERA "nnconvert ! nnlayernorm axis=4", "axis 4 is outside -4..3 for shape 1x3x48x64"},
     {CAMERA "nnconvert ! nnbatchnorm mean=1,2 variance=1", "mean has 2 numbers"},
     {"fakesrc num-buffers=1 ! video/x-raw,format=GRAY8,width=16385,height=1,framerate=1/1 ! nnconvert", "limit of 16384"},
@@ -124,7 +126,7 @@ GST_END_TEST
 GST_START_TEST(test_downstream_asks_for_another_size)
 {
     g_autoptr(Rig) rig = rig_new("nnconvert ! nnlayernorm", VIDEO("GRAY8", 8, 8));
-    for (int side = 2; side < 5; side++) {
+    for (int side = 4; side < 7; side++) {
         g_autofree char *caps = g_strdup_printf("other/tensors,dimensions=%d:%d:1:1", side, side);
         gst_harness_set_sink_caps_str(rig->harness, caps);
         g_autoptr(GstBuffer) output = rig_run(rig, buffer_filled(64, 1));

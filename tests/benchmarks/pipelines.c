@@ -1,0 +1,57 @@
+/* Text, and the share that our elements take of a pipeline with a model. */
+#include <stdio.h>
+
+#include "tests/benchmarks/race.h"
+#include "tests/support/rig.h"
+
+static void fill_text(const void *size, void *input, int seed)
+{
+    static const char sample[] = "I can't, won't!! Really?! We 'll see (maybe). ";
+    for (size_t i = 0; i < *(const size_t *)size; i++)
+        ((char *)input)[i] = sample[i % (sizeof sample - 1)];
+}
+
+static void measure_text(void)
+{
+    printf("\n## Text\n\n| Bytes | ns a byte |\n| --- | --- |\n");
+    for (size_t size = 8192; size <= 8 << 20; size *= 32)
+        printf("| %zu | %.1f |\n", size, run_race(&(Race){"nntextnorm", "text/x-raw,format=utf8", size, fill_text, &size}).ours * 1e9 / (double)size);
+}
+
+static GstClockTime in_model, model_started;
+
+static GstPadProbeReturn time_model(GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+    if (GST_PAD_IS_SINK(pad))
+        model_started = gst_util_get_timestamp();
+    else
+        in_model += gst_util_get_timestamp() - model_started;
+    return GST_PAD_PROBE_OK;
+}
+
+static void measure_model(const char *folder)
+{
+    static const FrameJob camera = {"", FORMAT_NV12, 1280, 720};
+    const int frames = 100;
+    g_autofree char *line = g_strdup_printf("nnconvert config=\"%s\" ! nnonnx name=e model=\"%s/model.onnx\" ! nnsoftmax ! nnlabels top-k=3", folder, folder);
+    g_autoptr(Rig) rig = rig_new(line, VIDEO("NV12", 1280, 720));
+    g_autoptr(GstBuffer) frame = buffer_filled(frame_bytes(&camera), 0);
+    paint_frame(&camera, (uint8_t *)address_of(frame, 0), 0);
+    gst_buffer_unref(rig_run(rig, gst_buffer_ref(frame)));
+    for (GList *pad = rig_element(rig)->pads; pad; pad = pad->next)
+        gst_pad_add_probe(pad->data, GST_PAD_PROBE_TYPE_BUFFER, time_model, NULL, NULL);
+    GstClockTime start = gst_util_get_timestamp();
+    for (int i = 0; i < frames; i++)
+        gst_buffer_unref(rig_run(rig, gst_buffer_ref(frame)));
+    double model = (double)in_model / GST_MSECOND / frames, others = (double)(gst_util_get_timestamp() - start) / GST_MSECOND / frames - model;
+    printf("\n## 720p NV12 through ResNet-18\n\nnnonnx takes %.2f ms a frame on %u threads. The other elements take %.2f ms, or %.1f%% of that.\n",
+           model, g_get_num_processors(), others, 100 * others / model);
+}
+
+void measure_pipelines(void)
+{
+    if (is_wanted("text"))
+        measure_text();
+    if (is_wanted("model") && g_getenv("NN_MODEL"))
+        measure_model(g_getenv("NN_MODEL"));
+}

@@ -1,0 +1,46 @@
+/* Times an element beside its peers: in turns, on the same inputs, after checking that they agree. */
+#pragma once
+
+#include <gst/gst.h>
+
+#include "tests/benchmarks/workload.h"
+
+#define MOST_PEERS 3
+
+typedef struct {
+    const char *line, *caps;
+    size_t input_bytes;
+    void (*fill)(const void *job, void *input, int seed);
+    const void *job;
+    const Peer *peers[MOST_PEERS]; /* Any may be NULL. */
+    /* Not asked of memcpy. */
+    gboolean (*agree)(const void *job, const void *ours, const void *theirs, size_t bytes);
+} Race;
+
+/* Seconds a buffer, the least of several rounds. A peer that is missing gets 0. */
+typedef struct {
+    double ours, peers[MOST_PEERS];
+} Times;
+
+Times run_race(const Race *race);
+
+/* Copies the input. */
+extern const Peer memcpy_peer;
+
+/* Whether the row's name matches the words on the command line. */
+gboolean is_wanted(const char *name);
+
+/* Prints the geometric mean and the least of the ratios that have been added. */
+typedef struct {
+    double log_sum, least;
+    int count;
+} Tally;
+/* Prints peer / ours as a cell. */
+void print_ratio(Tally *tally, double peer, double ours);
+void print_tally(const char *peer, const Tally *tally);
+
+void measure_frames(void);
+void measure_tensors(void);
+void measure_pipelines(void);
+/* Seconds for one float32 tensor. */
+double time_line(const char *line, const char *dimensions);

@@ -1,0 +1,57 @@
+#include "tests/benchmarks/workload.h"
+
+#include <math.h>
+
+const FrameJob frame_jobs[6] = {
+    {"A: 1080p NV12 to 224", FORMAT_NV12, 1920, 1080, 224, 224},
+    {"A2: the same, antialiased", FORMAT_NV12, 1920, 1080, 224, 224, .antialias = true},
+    {"A3: 720p YUY2 to 224", FORMAT_YUY2, 1280, 720, 224, 224},
+    {"B: 1080p NV12 to 640 letterbox", FORMAT_NV12, 1920, 1080, 640, 640, .letterbox = true},
+    {"C: 1080p NV12 to 320 NHWC int8", FORMAT_NV12, 1920, 1080, 320, 320, .int8 = true},
+    {"D: 1080p RGB at its own size", FORMAT_RGB, 1920, 1080, 1920, 1080},
+};
+
+const float imagenet_mean[3] = {0.485F, 0.456F, 0.406F}, imagenet_std[3] = {0.229F, 0.224F, 0.225F};
+
+size_t frame_bytes(const FrameJob *job)
+{
+    return (size_t)job->width * job->height * (job->format == FORMAT_RGB ? 6 : job->format == FORMAT_YUY2 ? 4 : 3) / 2;
+}
+
+size_t tensor_bytes(const FrameJob *job)
+{
+    return (size_t)job->out_width * job->out_height * (job->int8 ? 3 : 12);
+}
+
+int content_height(const FrameJob *job)
+{
+    return job->letterbox ? (int)lrint((double)job->height * job->out_width / job->width) : job->out_height;
+}
+
+static uint8_t wave(const FrameJob *job, size_t x, size_t y, int component, int seed)
+{
+    int phase = (int)(x * 300 / job->width + y * (200 + 90 * component) / job->height) + 37 * seed + 60 * component;
+    int height = phase % 256 < 128 ? phase % 128 : 127 - phase % 128;
+    return (uint8_t)(component ? 112 + height / 4 : 60 + height);
+}
+
+void paint_frame(const FrameJob *job, uint8_t *frame, int seed)
+{
+    size_t width = job->width, pixels = width * job->height;
+    for (size_t y = 0; y < (size_t)job->height; y++) {
+        for (size_t x = 0; x < width; x++) {
+            size_t at = y * width + x;
+            uint8_t luma = wave(job, x, y, 0, seed), chroma = wave(job, x, y, 1 + (int)x % 2, seed);
+            if (job->format == FORMAT_RGB) {
+                frame[3 * at] = frame[3 * at + 2] = luma;
+                frame[3 * at + 1] = chroma;
+            } else if (job->format == FORMAT_YUY2) {
+                frame[2 * at] = luma;
+                frame[2 * at + 1] = chroma;
+            } else {
+                frame[at] = luma;
+                frame[pixels + (job->format == FORMAT_NV12 ? y / 2 * width + x : x % 2 * pixels / 4 + y / 2 * width / 2 + x / 2)] = chroma;
+            }
+        }
+    }
+}

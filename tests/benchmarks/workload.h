@@ -1,0 +1,52 @@
+/* The jobs that are measured, and the peers that also do them. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum { FORMAT_NV12, FORMAT_I420, FORMAT_YUY2, FORMAT_RGB } Format;
+
+/* A dense BT.601 frame to NCHW float32 with ImageNet's mean and std, or to NHWC int8 pixels. */
+typedef struct {
+    const char *name;
+    Format format;
+    int width, height, out_width, out_height;
+    bool antialias, letterbox, int8;
+} FrameJob;
+
+extern const FrameJob frame_jobs[6];
+extern const float imagenet_mean[3], imagenet_std[3];
+
+size_t frame_bytes(const FrameJob *job);
+size_t tensor_bytes(const FrameJob *job);
+/* Smooth enough that any two filters agree on it. */
+void paint_frame(const FrameJob *job, uint8_t *frame, int seed);
+/* The rows that a letterboxed picture takes, in the middle. */
+int content_height(const FrameJob *job);
+
+/* A peer has several arrangements, of which the benchmark takes the fastest. */
+typedef struct {
+    void *(*make)(const void *job, int arrangement); /* NULL past the last, or if it can't. */
+    void (*run)(void *made, const void *input, void *output);
+    void (*free)(void *made);
+} Peer;
+
+extern const Peer libyuv_peer, opencv_peer, onednn_peer;
+
+typedef enum { NORM_BATCH, NORM_INSTANCE, NORM_GROUP, NORM_LRN, NORM_LAYER } Norm;
+
+/* With gamma 1.5 and beta 0.25; for batch normalization, mean 0.5 and variance 2. */
+typedef struct {
+    Norm norm;
+    int channels, height, width, groups;
+    bool nhwc;
+} NormJob;
+
+#ifdef __cplusplus
+}
+#endif
