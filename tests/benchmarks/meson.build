@@ -21,7 +21,7 @@ if get_option('benchmarks').enabled()
       peer_flags += '-DHAVE_' + name
     endif
   endforeach
-  executable('benchmark', 'benchmark.c', 'frames.c', 'pipelines.c', 'race.c', 'tensors.c',
+  executable('measure', 'benchmark.c', 'frames.c', 'pipelines.c', 'race.c', 'tensors.c',
     'workload.c',
     c_args: peer_flags, dependencies: test_deps, link_with: [support] + peer_libraries)
 endif

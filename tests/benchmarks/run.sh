@@ -36,9 +36,9 @@ if wanted model && $has_runtime; then
     NN_MODEL=$("$root/examples/fetch.sh" onnx timm/resnet18.a1_in1k)
     export NN_MODEL
 fi
-"$build/tests/benchmarks/benchmark" "$@"
+"$build/tests/benchmarks/measure" "$@"
 if wanted numpy; then
-    /usr/bin/python3 "$root/tests/benchmarks/beside_numpy.py" "$build/tests/benchmarks/benchmark"
+    /usr/bin/python3 "$root/tests/benchmarks/beside_numpy.py" "$build/tests/benchmarks/measure"
 fi
 if wanted arm && [[ $(uname -m) == x86_64 ]]; then
     "$root/tests/arm/meter.sh" --peers
