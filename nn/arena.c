@@ -16,7 +16,8 @@ NnStatus nn_arena_allocate(NnArena *arena, size_t count, size_t size, void *poin
     struct NnAllocation *allocation =
         count <= PTRDIFF_MAX / 2 / size ? aligned_alloc(NN_ALIGNMENT, bytes) : NULL;
     if (!allocation)
-        return nn_fail(error, NN_NO_MEMORY, "out of memory for %zu items of %zu bytes", count, size);
+        return nn_fail(error, NN_NO_MEMORY, "out of memory for %zu items of %zu bytes", count,
+                       size);
     memset(allocation, 0, bytes);
     allocation->next = arena->allocations;
     arena->allocations = allocation;

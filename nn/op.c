@@ -107,7 +107,7 @@ static NnStatus check_outputs(const NnOp *op, const NnOperands *operands, NnErro
             return NN_DEFERRED;
     const NnTensor *output = &operands->outputs[0];
     if (nn_op_takes_request(op) && nn_type_is_integer(output->type) && !output->quant.scale &&
- !operands->needs_no_scale)
+        !operands->needs_no_scale)
         return nn_invalid(error,
                           "%s output needs a scale: set quant-scale and zero-point, or state them "
                           "in downstream's caps",

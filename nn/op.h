@@ -51,7 +51,8 @@ typedef enum {
     NN_OP_MOVES_DATA = 1 << 0,
     /* Its shape rule sets the outputs' types, and no request applies. */
     NN_OP_OWN_TYPES = 1 << 1,
-    /* It is offered the chosen tensor and all after it. Its rule cuts `n_inputs` to those it reads. */
+    /* It is offered the chosen tensor and all after it. Its rule cuts `n_inputs` to those it reads.
+     */
     NN_OP_MANY_INPUTS = 1 << 2,
     /* Its input is a string tensor rather than numbers. */
     NN_OP_TEXT = 1 << 3,

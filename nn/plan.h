@@ -68,6 +68,7 @@ void nn_plan_free(NnPlan *plan);
 NnStatus nn_plan_begin(NnPlan *plan, NnBuffers *buffers, NnError *error);
 
 /* For planners: zeroed, aligned memory that lasts as long as the plan. */
-#define nn_plan_alloc(plan, pointer, count, error) nn_arena_alloc(&(plan)->arena, pointer, count, error)
+#define nn_plan_alloc(plan, pointer, count, error)                                                 \
+    nn_arena_alloc(&(plan)->arena, pointer, count, error)
 
 void nn_plan_add_phase(NnPlan *plan, NnPhaseFunc run, size_t n_units);

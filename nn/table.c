@@ -4,31 +4,31 @@
 #include "nn/op.h"
 #include "nn/util.h"
 
-#define ROWS(ROW) \
-    ROW(argmax) \
-    ROW(arith) \
-    ROW(batchnorm) \
-    ROW(cast) \
-    ROW(depthtospace) \
-    ROW(detect) \
-    ROW(gather) \
-    ROW(groupnorm) \
-    ROW(instancenorm) \
-    ROW(layernorm) \
-    ROW(lpnorm) \
-    ROW(lrn) \
-    ROW(math) \
-    ROW(minmax) \
-    ROW(pad) \
-    ROW(reduce) \
-    ROW(reshape) \
-    ROW(resize) \
-    ROW(rmsnorm) \
-    ROW(slice) \
-    ROW(softmax) \
-    ROW(spacetodepth) \
-    ROW(textnorm) \
-    ROW(topk) \
+#define ROWS(ROW)                                                                                  \
+    ROW(argmax)                                                                                    \
+    ROW(arith)                                                                                     \
+    ROW(batchnorm)                                                                                 \
+    ROW(cast)                                                                                      \
+    ROW(depthtospace)                                                                              \
+    ROW(detect)                                                                                    \
+    ROW(gather)                                                                                    \
+    ROW(groupnorm)                                                                                 \
+    ROW(instancenorm)                                                                              \
+    ROW(layernorm)                                                                                 \
+    ROW(lpnorm)                                                                                    \
+    ROW(lrn)                                                                                       \
+    ROW(math)                                                                                      \
+    ROW(minmax)                                                                                    \
+    ROW(pad)                                                                                       \
+    ROW(reduce)                                                                                    \
+    ROW(reshape)                                                                                   \
+    ROW(resize)                                                                                    \
+    ROW(rmsnorm)                                                                                   \
+    ROW(slice)                                                                                     \
+    ROW(softmax)                                                                                   \
+    ROW(spacetodepth)                                                                              \
+    ROW(textnorm)                                                                                  \
+    ROW(topk)                                                                                      \
     ROW(transpose)
 
 #define DECLARE(name) extern const NnOp nn_op_##name;

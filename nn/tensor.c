@@ -144,7 +144,8 @@ int nn_tensor_channel_axis(const NnTensor *tensor)
         return tensor->layout == NN_NHWC ? shape->rank - 1 : -1;
     /* A peer may have dropped the batch of a picture, or added ones before it. */
     NnShape picture = *shape;
-    if (shape->rank == 3 || (shape->rank > 4 && shape->dims[1] == 1 && nn_shape_set_rank(&picture, 4)))
+    if (shape->rank == 3 ||
+        (shape->rank > 4 && shape->dims[1] == 1 && nn_shape_set_rank(&picture, 4)))
         return shape->rank - 3;
     return shape->rank > 1;
 }
@@ -165,7 +166,9 @@ NnStatus nn_tensor_as_pictures(NnTensor *tensor, int channels, NnError *error)
         return nn_invalid(error, "shape %s reads both as nchw and as nhwc: set layout", text.text);
     if (!first && !last)
         return nn_invalid(error, "shape %s is no image with %s in layout %s", text.text,
-                          channels == 1 ? "the 1 channel of its color" : channels ? "the 3 channels of its color" : "1 or 3 channels",
+                          channels == 1 ? "the 1 channel of its color"
+                          : channels    ? "the 3 channels of its color"
+                                        : "1 or 3 channels",
                           tensor->layout ? nn_layout_names[tensor->layout] : "nchw or nhwc");
     tensor->layout = first ? NN_NCHW : NN_NHWC;
     return NN_OK;

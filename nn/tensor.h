@@ -90,8 +90,8 @@ NnText nn_tensor_text(const NnTensor *tensor);
 
 /* Where the layout puts the channels, or -1 with no layout. */
 int nn_tensor_channel_axis(const NnTensor *tensor);
-/* Reads a shape as pictures, with `channels` of them, or with 0 one or three. It gives the shape four
- * axes and, unless it has one, the only layout that fits. */
+/* Reads a shape as pictures, with `channels` of them, or with 0 one or three. It gives the shape
+ * four axes and, unless it has one, the only layout that fits. */
 NnStatus nn_tensor_as_pictures(NnTensor *tensor, int channels, NnError *error);
 bool nn_tensor_is_known(const NnTensor *tensor);
 size_t nn_tensor_bytes(const NnTensor *tensor);

@@ -1,6 +1,7 @@
 /* nntensormeta: a model's outputs as GstTensorMeta on their frames, for GStreamer's own decoders.
  *
- * ... ! nnonnx model=yolo.onnx ! m.tensors  t. ! queue ! nntensormeta name=m ! yolov8tensordec ! ... */
+ * ... ! nnonnx model=yolo.onnx ! m.tensors  t. ! queue ! nntensormeta name=m ! yolov8tensordec !
+ * ... */
 #include <gst/analytics/analytics.h>
 
 #include "gst/base/pairing.h"
@@ -24,7 +25,8 @@ static NnStatus read_ids(GstNnTensorMeta *self, int count, NnError *error)
     g_auto(GStrv) ids = g_strsplit(self->ids ? self->ids : "", ",", -1);
     GST_OBJECT_UNLOCK(self);
     if (*ids && g_strv_length(ids) != (guint)count)
-        return nn_invalid(error, "ids has %u names, and needs one for each of the %d tensors", g_strv_length(ids), count);
+        return nn_invalid(error, "ids has %u names, and needs one for each of the %d tensors",
+                          g_strv_length(ids), count);
     for (int i = 0; i < count; i++) {
         self->quarks[i] = *ids ? g_quark_from_string(g_strstrip(ids[i])) : 0;
         self->orders[i] = GST_TENSOR_DIM_ORDER_ROW_MAJOR;
@@ -34,25 +36,35 @@ static NnStatus read_ids(GstNnTensorMeta *self, int count, NnError *error)
 
 #if GST_CHECK_VERSION(1, 28, 0)
 /* The one of a decoder's descriptions that tensor `index` fits, made fixed; or NULL. */
-static GstCaps *describe_tensor(GstNnTensorMeta *self, const GValue *group, const GstNnSpec *spec, int index)
+static GstCaps *describe_tensor(GstNnTensorMeta *self, const GValue *group, const GstNnSpec *spec,
+                                int index)
 {
     const NnTensor *tensor = &spec->tensors[index];
-    g_autoptr(GstCaps) ours = gst_caps_new_simple("tensor/strided", "type", G_TYPE_STRING, nn_type_name(tensor->type), NULL);
+    g_autoptr(GstCaps) ours = gst_caps_new_simple("tensor/strided", "type", G_TYPE_STRING,
+                                                  nn_type_name(tensor->type), NULL);
     g_auto(GValue) dims = G_VALUE_INIT, size = G_VALUE_INIT;
     g_value_init(&dims, GST_TYPE_ARRAY);
     g_value_init(&size, G_TYPE_INT);
     if (self->quarks[index] || spec->count > 1)
-        gst_caps_set_simple(ours, "tensor-id", G_TYPE_STRING, self->quarks[index] ? g_quark_to_string(self->quarks[index]) : "", NULL);
+        gst_caps_set_simple(ours, "tensor-id", G_TYPE_STRING,
+                            self->quarks[index] ? g_quark_to_string(self->quarks[index]) : "",
+                            NULL);
 
     for (guint i = 0; i < gst_value_unique_list_get_size(group); i++) {
-        g_autoptr(GstCaps) common = gst_caps_intersect(gst_value_get_caps(gst_value_unique_list_get_value(group, i)), ours);
-        const GValue *theirs = gst_caps_is_empty(common) ? NULL : gst_structure_get_value(gst_caps_get_structure(common, 0), "dims");
+        g_autoptr(GstCaps) common =
+            gst_caps_intersect(gst_value_get_caps(gst_value_unique_list_get_value(group, i)), ours);
+        const GValue *theirs =
+            gst_caps_is_empty(common)
+                ? NULL
+                : gst_structure_get_value(gst_caps_get_structure(common, 0), "dims");
         if (!theirs || gst_value_array_get_size(theirs) != (guint)tensor->shape.rank)
             continue;
         /* Decoders write 0 for a size that is free. */
         for (int axis = 0; axis < tensor->shape.rank; axis++) {
             const GValue *wanted = gst_value_array_get_value(theirs, axis);
-            g_value_set_int(&size, G_VALUE_HOLDS_INT(wanted) && !g_value_get_int(wanted) ? 0 : (int)tensor->shape.dims[axis]);
+            g_value_set_int(&size, G_VALUE_HOLDS_INT(wanted) && !g_value_get_int(wanted)
+                                       ? 0
+                                       : (int)tensor->shape.dims[axis]);
             gst_value_array_append_value(&dims, &size);
         }
         if (!gst_value_can_intersect(&dims, theirs) || !gst_value_intersect(NULL, &dims, theirs))
@@ -64,12 +76,14 @@ static GstCaps *describe_tensor(GstNnTensorMeta *self, const GValue *group, cons
     return NULL;
 }
 
-static gboolean describe_group(GstNnTensorMeta *self, const char *name, const GValue *group, const GstNnSpec *spec, GstCaps *caps)
+static gboolean describe_group(GstNnTensorMeta *self, const char *name, const GValue *group,
+                               const GstNnSpec *spec, GstCaps *caps)
 {
     g_auto(GValue) list = G_VALUE_INIT;
     g_value_init(&list, GST_TYPE_UNIQUE_LIST);
     for (int i = 0; i < spec->count; i++) {
-        GstCaps *described = GST_VALUE_HOLDS_UNIQUE_LIST(group) ? describe_tensor(self, group, spec, i) : NULL;
+        GstCaps *described =
+            GST_VALUE_HOLDS_UNIQUE_LIST(group) ? describe_tensor(self, group, spec, i) : NULL;
         if (!described)
             return FALSE;
         const GstStructure *structure = gst_caps_get_structure(described, 0);
@@ -87,26 +101,32 @@ static gboolean describe_group(GstNnTensorMeta *self, const char *name, const GV
 }
 
 /* From 1.28, a decoder's caps name the tensors that it reads, and the video's must too. */
-static NnStatus describe_for_decoder(GstNnTensorMeta *self, const GstNnSpec *spec, GstCaps *caps, NnError *error)
+static NnStatus describe_for_decoder(GstNnTensorMeta *self, const GstNnSpec *spec, GstCaps *caps,
+                                     NnError *error)
 {
     g_autoptr(GstCaps) peer = gst_pad_peer_query_caps(self->parent.source, NULL);
     NnStatus status = NN_OK;
     for (guint i = 0; i < gst_caps_get_size(peer); i++) {
         g_autoptr(GstStructure) groups = NULL;
-        gst_structure_get(gst_caps_get_structure(peer, i), "tensors", GST_TYPE_STRUCTURE, &groups, NULL);
+        gst_structure_get(gst_caps_get_structure(peer, i), "tensors", GST_TYPE_STRUCTURE, &groups,
+                          NULL);
         for (int k = 0; groups && k < gst_structure_n_fields(groups); k++) {
             const char *name = gst_structure_nth_field_name(groups, k);
             if (describe_group(self, name, gst_structure_get_value(groups, name), spec, caps))
                 return NN_OK;
-            status = nn_invalid(error, "the %d tensors, the first of %s, with these ids, are not the decoder's %s: see its "
-                                "sink caps in gst-inspect-1.0", spec->count, nn_tensor_text(&spec->tensors[0]).text, name);
+            status = nn_invalid(error,
+                                "the %d tensors, the first of %s, with these ids, are not the "
+                                "decoder's %s: see its "
+                                "sink caps in gst-inspect-1.0",
+                                spec->count, nn_tensor_text(&spec->tensors[0]).text, name);
         }
     }
     return status;
 }
 #endif
 
-static NnStatus amend_caps(GstNnPairing *pairing, const GstNnSpec *spec, GstCaps *caps, NnError *error)
+static NnStatus amend_caps(GstNnPairing *pairing, const GstNnSpec *spec, GstCaps *caps,
+                           NnError *error)
 {
     GstNnTensorMeta *self = (GstNnTensorMeta *)pairing;
     NN_TRY(read_ids(self, spec->count, error));
@@ -114,20 +134,30 @@ static NnStatus amend_caps(GstNnPairing *pairing, const GstNnSpec *spec, GstCaps
     NN_TRY(describe_for_decoder(self, spec, caps, error));
 #endif
     if (spec->count && !self->quarks[0])
-        return nn_invalid(error, "ids must be set, to the name that the decoder knows each tensor by");
+        return nn_invalid(error,
+                          "ids must be set, to the name that the decoder knows each tensor by");
     return NN_OK;
 }
 
-static NnStatus attach(GstNnPairing *pairing, GstBuffer *frame, GstNnResult *const *results, guint count, NnError *error)
+static NnStatus attach(GstNnPairing *pairing, GstBuffer *frame, GstNnResult *const *results,
+                       guint count, NnError *error)
 {
-    static const GstTensorDataType types[] = {
-        [NN_FLOAT16] = GST_TENSOR_DATA_TYPE_FLOAT16, GST_TENSOR_DATA_TYPE_FLOAT32, GST_TENSOR_DATA_TYPE_FLOAT64,
-        GST_TENSOR_DATA_TYPE_INT8, GST_TENSOR_DATA_TYPE_UINT8, GST_TENSOR_DATA_TYPE_INT16, GST_TENSOR_DATA_TYPE_UINT16,
-        GST_TENSOR_DATA_TYPE_INT32, GST_TENSOR_DATA_TYPE_UINT32, GST_TENSOR_DATA_TYPE_INT64, GST_TENSOR_DATA_TYPE_UINT64};
+    static const GstTensorDataType types[] = {[NN_FLOAT16] = GST_TENSOR_DATA_TYPE_FLOAT16,
+                                              GST_TENSOR_DATA_TYPE_FLOAT32,
+                                              GST_TENSOR_DATA_TYPE_FLOAT64,
+                                              GST_TENSOR_DATA_TYPE_INT8,
+                                              GST_TENSOR_DATA_TYPE_UINT8,
+                                              GST_TENSOR_DATA_TYPE_INT16,
+                                              GST_TENSOR_DATA_TYPE_UINT16,
+                                              GST_TENSOR_DATA_TYPE_INT32,
+                                              GST_TENSOR_DATA_TYPE_UINT32,
+                                              GST_TENSOR_DATA_TYPE_INT64,
+                                              GST_TENSOR_DATA_TYPE_UINT64};
     const GstNnTensorMeta *self = (GstNnTensorMeta *)pairing;
     for (guint r = 0; r < count; r++) {
         const GstNnSpec *spec = &results[r]->spec;
-        g_autoptr(GPtrArray) tensors = g_ptr_array_new_with_free_func((GDestroyNotify)gst_tensor_free);
+        g_autoptr(GPtrArray) tensors =
+            g_ptr_array_new_with_free_func((GDestroyNotify)gst_tensor_free);
         for (int i = 0; i < spec->count; i++) {
             const NnTensor *tensor = &spec->tensors[i];
             GstNnLoan *loan = NULL;
@@ -137,9 +167,12 @@ static NnStatus attach(GstNnPairing *pairing, GstBuffer *frame, GstNnResult *con
             NN_TRY(gst_nn_loan_new(results[r]->buffer, spec, i, &loan, error));
             GstBuffer *data = gst_buffer_new();
             gst_buffer_append_memory(data, gst_nn_loan_to_memory(loan, 0, nn_tensor_bytes(tensor)));
-            g_ptr_array_add(tensors, gst_tensor_new_simple(self->quarks[i], types[tensor->type], data, self->orders[i], tensor->shape.rank, dims));
+            g_ptr_array_add(tensors,
+                            gst_tensor_new_simple(self->quarks[i], types[tensor->type], data,
+                                                  self->orders[i], tensor->shape.rank, dims));
         }
-        gst_tensor_meta_set(gst_buffer_add_tensor_meta(frame), spec->count, (GstTensor **)g_ptr_array_steal(tensors, NULL));
+        gst_tensor_meta_set(gst_buffer_add_tensor_meta(frame), spec->count,
+                            (GstTensor **)g_ptr_array_steal(tensors, NULL));
     }
     return NN_OK;
 }
@@ -152,7 +185,8 @@ static gboolean video_query(GstPad *pad, GstObject *parent, GstQuery *query)
     GstCaps *filter = NULL;
     gst_query_parse_caps(query, &filter);
     g_autoptr(GstCaps) template = gst_pad_get_pad_template_caps(pad);
-    g_autoptr(GstCaps) caps = gst_caps_make_writable(gst_pad_peer_query_caps(((GstNnPairing *)parent)->source, filter ? filter : template));
+    g_autoptr(GstCaps) caps = gst_caps_make_writable(
+        gst_pad_peer_query_caps(((GstNnPairing *)parent)->source, filter ? filter : template));
     for (guint i = 0; i < gst_caps_get_size(caps); i++)
         gst_structure_remove_field(gst_caps_get_structure(caps, i), "tensors");
     gst_query_set_caps_result(query, caps);
@@ -184,13 +218,18 @@ static void gst_nn_tensor_meta_class_init(GstNnTensorMetaClass *klass)
 {
     GObjectClass *object = G_OBJECT_CLASS(klass);
     gst_element_class_set_static_metadata(&klass->parent, "Attach tensors", "Filter/Analyzer/Video",
-                                          "Puts a model's outputs on their frames as GstTensorMeta", GST_NN_AUTHOR);
+                                          "Puts a model's outputs on their frames as GstTensorMeta",
+                                          GST_NN_AUTHOR);
     object->set_property = set_property;
     object->get_property = get_property;
     object->finalize = finalize;
-    g_object_class_install_property(object, 1,
-        g_param_spec_string("ids", "ids", "The decoder's name for each tensor, with commas between; a lone tensor gets it from the decoder's caps",
-                            NULL, G_PARAM_READWRITE | GST_PARAM_MUTABLE_READY | G_PARAM_STATIC_STRINGS));
+    g_object_class_install_property(
+        object, 1,
+        g_param_spec_string("ids", "ids",
+                            "The decoder's name for each tensor, with commas between; a lone "
+                            "tensor gets it from the decoder's caps",
+                            NULL,
+                            G_PARAM_READWRITE | GST_PARAM_MUTABLE_READY | G_PARAM_STATIC_STRINGS));
     klass->amend_caps = amend_caps;
     klass->attach = attach;
 }
@@ -203,7 +242,10 @@ static void gst_nn_tensor_meta_init(GstNnTensorMeta *self)
 
 static gboolean plugin_init(GstPlugin *plugin)
 {
-    return gst_element_register(plugin, "nntensormeta", GST_RANK_NONE, gst_nn_tensor_meta_get_type());
+    return gst_element_register(plugin, "nntensormeta", GST_RANK_NONE,
+                                gst_nn_tensor_meta_get_type());
 }
 
-GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, nnanalytics, "Hands tensors to GStreamer's decoders", plugin_init, VERSION, "LGPL", PACKAGE, PACKAGE)
+GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, nnanalytics,
+                  "Hands tensors to GStreamer's decoders", plugin_init, VERSION, "LGPL", PACKAGE,
+                  PACKAGE)

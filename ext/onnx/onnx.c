@@ -1,6 +1,7 @@
 /* nnonnx: runs a model with ONNX Runtime. The model's inputs are its sink caps.
  *
- * gst-launch-1.0 videotestsrc ! nnconvert recipe=imagenet ! nnonnx model=resnet18.onnx ! fakesink */
+ * gst-launch-1.0 videotestsrc ! nnconvert recipe=imagenet ! nnonnx model=resnet18.onnx ! fakesink
+ */
 #include "ext/onnx/session.h"
 #include "gst/base/transform.h"
 #include "gst/base/workers.h"
@@ -21,12 +22,14 @@ typedef struct {
 static NnStatus load(GstNnTransform *self, GstNnSettings *settings, NnError *error)
 {
     GstNnSession **session = settings->loaded;
-    GstNnSessionOptions options = {gst_nn_settings_text(settings, MODEL), gst_nn_settings_text(settings, PROVIDER),
-                                   gst_nn_settings_text(settings, PROVIDER_OPTIONS), gst_nn_settings_int(settings, N_THREADS)};
+    GstNnSessionOptions options = {
+        gst_nn_settings_text(settings, MODEL), gst_nn_settings_text(settings, PROVIDER),
+        gst_nn_settings_text(settings, PROVIDER_OPTIONS), gst_nn_settings_int(settings, N_THREADS)};
     if (!options.model)
         return nn_invalid(error, "model must be set, to an .onnx file");
     if (options.n_threads < 0 || options.n_threads > GST_NN_MAX_THREADS)
-        return nn_invalid(error, "n-threads %d is outside 0..%d", options.n_threads, GST_NN_MAX_THREADS);
+        return nn_invalid(error, "n-threads %d is outside 0..%d", options.n_threads,
+                          GST_NN_MAX_THREADS);
     NN_TRY(gst_nn_session_new(&options, session, error));
     gst_nn_settings_own(settings, *session, (GDestroyNotify)gst_nn_session_free);
     return NN_OK;
@@ -40,7 +43,8 @@ static void prefer(gconstpointer loaded, const GstStructure *downstream, GstCaps
     gst_caps_append_structure(preferred, gst_nn_spec_to_structure(&spec));
 }
 
-static NnStatus plan(GstNnTransform *self, gconstpointer loaded, GstCaps *input, GstCaps *output, gpointer data, NnError *error)
+static NnStatus plan(GstNnTransform *self, gconstpointer loaded, GstCaps *input, GstCaps *output,
+                     gpointer data, NnError *error)
 {
     Job *job = data;
     job->session = *(GstNnSession *const *)loaded;
@@ -48,15 +52,18 @@ static NnStatus plan(GstNnTransform *self, gconstpointer loaded, GstCaps *input,
     return gst_nn_session_infer(job->session, &job->input, &job->output, &job->may_vary, error);
 }
 
-static NnStatus choose(GstNnTransform *self, gconstpointer loaded, GstCaps *input, GstCaps *peer, GstCaps **output, NnError *error)
+static NnStatus choose(GstNnTransform *self, gconstpointer loaded, GstCaps *input, GstCaps *peer,
+                       GstCaps **output, NnError *error)
 {
     Job job;
     NN_TRY(plan(self, loaded, input, NULL, &job, error));
-    return gst_nn_choose_tensor_caps(gst_nn_given_output, &job.output, gst_caps_get_structure(input, 0), peer, output, error);
+    return gst_nn_choose_tensor_caps(gst_nn_given_output, &job.output,
+                                     gst_caps_get_structure(input, 0), peer, output, error);
 }
 
 /* The shapes depend on the data, so the caps follow each buffer. An empty result is a gap. */
-static NnStatus run_freely(GstNnTransform *self, Job *job, GstNnStep *step, void *const *inputs, NnError *error)
+static NnStatus run_freely(GstNnTransform *self, Job *job, GstNnStep *step, void *const *inputs,
+                           NnError *error)
 {
     GstNnSpec found;
     step->output = gst_buffer_new();
@@ -71,13 +78,15 @@ static NnStatus run_freely(GstNnTransform *self, Job *job, GstNnStep *step, void
         return NN_OK;
     g_autoptr(GstCaps) input = gst_pad_get_current_caps(self->parent.sinkpad), caps = NULL;
     g_autoptr(GstCaps) peer = gst_pad_peer_query_caps(self->parent.srcpad, NULL);
-    NN_TRY(gst_nn_choose_tensor_caps(gst_nn_given_output, &found, gst_caps_get_structure(input, 0), peer, &caps, error));
+    NN_TRY(gst_nn_choose_tensor_caps(gst_nn_given_output, &found, gst_caps_get_structure(input, 0),
+                                     peer, &caps, error));
     gst_pad_push_event(self->parent.srcpad, gst_event_new_caps(caps));
     job->output = found;
     return NN_OK;
 }
 
-static NnStatus run(GstNnTransform *self, Job *job, GstNnStep *step, GstNnMap *inputs, GstNnMap *outputs, NnError *error)
+static NnStatus run(GstNnTransform *self, Job *job, GstNnStep *step, GstNnMap *inputs,
+                    GstNnMap *outputs, NnError *error)
 {
     void *input_data[NN_MAX_TENSORS], *output_data[NN_MAX_TENSORS];
     for (int i = 0; i < job->input.count; i++) {
@@ -91,7 +100,8 @@ static NnStatus run(GstNnTransform *self, Job *job, GstNnStep *step, GstNnMap *i
         return NN_OK;
     for (int i = 0; i < job->output.count; i++)
         output_data[i] = outputs[i].data;
-    return gst_nn_session_run_into(job->session, &job->input, input_data, &job->output, output_data, error);
+    return gst_nn_session_run_into(job->session, &job->input, input_data, &job->output, output_data,
+                                   error);
 }
 
 static NnStatus process(GstNnTransform *self, gpointer job, GstNnStep *step, NnError *error)
@@ -105,12 +115,22 @@ static NnStatus process(GstNnTransform *self, gpointer job, GstNnStep *step, NnE
 
 static void gst_nn_onnx_class_init(GstNnOnnxClass *klass)
 {
-    gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), "ONNX inference", "Filter/Tensor", "Runs a model with ONNX Runtime", GST_NN_AUTHOR);
+    gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), "ONNX inference",
+                                          "Filter/Tensor", "Runs a model with ONNX Runtime",
+                                          GST_NN_AUTHOR);
     gst_nn_transform_add_pads(klass, GST_NN_TENSOR_CAPS, GST_NN_TENSOR_CAPS);
     gst_nn_transform_add_property(klass, gst_nn_text_property("model", "The .onnx file", NULL));
-    gst_nn_transform_add_property(klass, gst_nn_int_property("n-threads", "How many threads the runtime uses; 0 is one for each core", 0));
-    gst_nn_transform_add_property(klass, gst_nn_text_property("provider", "The execution provider, such as cpu, xnnpack, qnn or cuda, if the runtime was built with it", "cpu"));
-    gst_nn_transform_add_property(klass, gst_nn_text_property("provider-options", "The provider's options, as key=value,key=value", NULL));
+    gst_nn_transform_add_property(
+        klass, gst_nn_int_property("n-threads",
+                                   "How many threads the runtime uses; 0 is one for each core", 0));
+    gst_nn_transform_add_property(
+        klass, gst_nn_text_property("provider",
+                                    "The execution provider, such as cpu, xnnpack, qnn or cuda, if "
+                                    "the runtime was built with it",
+                                    "cpu"));
+    gst_nn_transform_add_property(
+        klass, gst_nn_text_property("provider-options",
+                                    "The provider's options, as key=value,key=value", NULL));
     klass->loaded_size = sizeof(GstNnSession *);
     klass->load = load;
     klass->prefer = prefer;
@@ -129,4 +149,5 @@ static gboolean plugin_init(GstPlugin *plugin)
     return gst_element_register(plugin, "nnonnx", GST_RANK_NONE, gst_nn_onnx_get_type());
 }
 
-GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, nnonnx, "Runs models with ONNX Runtime", plugin_init, VERSION, "LGPL", PACKAGE, PACKAGE)
+GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, nnonnx, "Runs models with ONNX Runtime",
+                  plugin_init, VERSION, "LGPL", PACKAGE, PACKAGE)

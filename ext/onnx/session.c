@@ -66,7 +66,8 @@ static NnType type_of(ONNXTensorElementDataType element)
     }
 }
 
-static NnStatus read_port(GstNnSession *self, const OrtTensorTypeAndShapeInfo *info, const char *name, Port *port, NnError *error)
+static NnStatus read_port(GstNnSession *self, const OrtTensorTypeAndShapeInfo *info,
+                          const char *name, Port *port, NnError *error)
 {
     size_t rank = 0;
     if (info) {
@@ -75,19 +76,24 @@ static NnStatus read_port(GstNnSession *self, const OrtTensorTypeAndShapeInfo *i
     }
     port->type = type_of(port->element);
     if (!port->type || rank > NN_MAX_RANK)
-        return nn_invalid(error, "\"%s\" must be a tensor of numbers that caps have a type for, with at most %d axes", name, NN_MAX_RANK);
+        return nn_invalid(
+            error,
+            "\"%s\" must be a tensor of numbers that caps have a type for, with at most %d axes",
+            name, NN_MAX_RANK);
     port->rank = (int)rank;
     return ORT(self, GetDimensions, info, port->dims, rank);
 }
 
-static NnStatus read_declared(GstNnSession *self, const OrtTypeInfo *type, const char *name, Port *port, NnError *error)
+static NnStatus read_declared(GstNnSession *self, const OrtTypeInfo *type, const char *name,
+                              Port *port, NnError *error)
 {
     const OrtTensorTypeAndShapeInfo *info = NULL;
     NN_TRY(ORT(self, CastTypeInfoToTensorInfo, type, &info));
     NN_TRY(read_port(self, info, name, port, error));
     NN_TRY(ORT(self, GetSymbolicDimensions, info, port->symbols, port->rank));
     for (int axis = 0; axis < port->rank; axis++)
-        port->symbols[axis] = g_string_chunk_insert_const(self->strings, port->symbols[axis] ? port->symbols[axis] : "");
+        port->symbols[axis] = g_string_chunk_insert_const(
+            self->strings, port->symbols[axis] ? port->symbols[axis] : "");
     return NN_OK;
 }
 
@@ -97,17 +103,27 @@ static NnStatus read_ports(GstNnSession *self, gboolean are_inputs, Ports *ports
     OrtAllocator *allocator = NULL;
     size_t count = 0;
     NN_TRY(ORT(self, GetAllocatorWithDefaultOptions, &allocator));
-    NN_TRY(check(api, (are_inputs ? api->SessionGetInputCount : api->SessionGetOutputCount)(self->session, &count), error));
+    NN_TRY(check(api,
+                 (are_inputs ? api->SessionGetInputCount
+                             : api->SessionGetOutputCount)(self->session, &count),
+                 error));
     if (count < 1 || count > NN_MAX_TENSORS)
-        return nn_fail(error, NN_TOO_LARGE, "it has %zu %s, outside the limit of 1..%d", count, are_inputs ? "inputs" : "outputs", NN_MAX_TENSORS);
+        return nn_fail(error, NN_TOO_LARGE, "it has %zu %s, outside the limit of 1..%d", count,
+                       are_inputs ? "inputs" : "outputs", NN_MAX_TENSORS);
     ports->count = (int)count;
     for (size_t i = 0; i < count; i++) {
         char *name = NULL;
         OrtTypeInfo *type = NULL;
-        NN_TRY(check(api, (are_inputs ? api->SessionGetInputName : api->SessionGetOutputName)(self->session, i, allocator, &name), error));
+        NN_TRY(check(api,
+                     (are_inputs ? api->SessionGetInputName
+                                 : api->SessionGetOutputName)(self->session, i, allocator, &name),
+                     error));
         ports->names[i] = g_string_chunk_insert(self->strings, name);
         allocator->Free(allocator, name);
-        NN_TRY(check(api, (are_inputs ? api->SessionGetInputTypeInfo : api->SessionGetOutputTypeInfo)(self->session, i, &type), error));
+        NN_TRY(check(api,
+                     (are_inputs ? api->SessionGetInputTypeInfo
+                                 : api->SessionGetOutputTypeInfo)(self->session, i, &type),
+                     error));
         NnStatus status = read_declared(self, type, ports->names[i], &ports->each[i], error);
         api->ReleaseTypeInfo(type);
         NN_TRY(status);
@@ -115,7 +131,8 @@ static NnStatus read_ports(GstNnSession *self, gboolean are_inputs, Ports *ports
     return NN_OK;
 }
 
-static NnStatus add_cuda(GstNnSession *self, OrtSessionOptions *options, const char *const *keys, const char *const *values, size_t count, NnError *error)
+static NnStatus add_cuda(GstNnSession *self, OrtSessionOptions *options, const char *const *keys,
+                         const char *const *values, size_t count, NnError *error)
 {
     OrtCUDAProviderOptionsV2 *cuda = NULL;
     NN_TRY(ORT(self, CreateCUDAProviderOptions, &cuda));
@@ -126,30 +143,38 @@ static NnStatus add_cuda(GstNnSession *self, OrtSessionOptions *options, const c
     return status;
 }
 
-static NnStatus add_provider(GstNnSession *self, const GstNnSessionOptions *wanted, OrtSessionOptions *options, NnError *error)
+static NnStatus add_provider(GstNnSession *self, const GstNnSessionOptions *wanted,
+                             OrtSessionOptions *options, NnError *error)
 {
     if (!wanted->provider || g_ascii_strcasecmp(wanted->provider, "cpu") == 0)
         return NN_OK;
-    g_auto(GStrv) keys = g_strsplit(wanted->provider_options ? wanted->provider_options : "", ",", -1);
+    g_auto(GStrv) keys =
+        g_strsplit(wanted->provider_options ? wanted->provider_options : "", ",", -1);
     g_autoptr(GPtrArray) values = g_ptr_array_new();
     for (char **key = keys; *key; key++) {
         char *sign = strchr(*key, '=');
         if (!sign)
-            return nn_invalid(error, "provider-options holds \"%s\", and must hold key=value pairs", *key);
+            return nn_invalid(error, "provider-options holds \"%s\", and must hold key=value pairs",
+                              *key);
         *sign = '\0';
         g_ptr_array_add(values, g_strstrip(sign + 1));
         g_strstrip(*key);
     }
     /* The runtime's names are in capitals, but for a few such as OpenVINO. */
     g_autofree char *lower = g_ascii_strdown(wanted->provider, -1);
-    g_autofree char *name = strcmp(lower, wanted->provider) == 0 ? g_ascii_strup(lower, -1) : g_strdup(wanted->provider);
-    const char *const *key_list = (const char *const *)keys, *const *value_list = (const char *const *)values->pdata;
-    NnStatus status = strcmp(lower, "cuda") == 0 ? add_cuda(self, options, key_list, value_list, values->len, error)
-                                                 : ORT(self, SessionOptionsAppendExecutionProvider, options, name, key_list, value_list, values->len);
+    g_autofree char *name = strcmp(lower, wanted->provider) == 0 ? g_ascii_strup(lower, -1)
+                                                                 : g_strdup(wanted->provider);
+    const char *const *key_list = (const char *const *)keys, *const *value_list =
+                                                                 (const char *const *)values->pdata;
+    NnStatus status = strcmp(lower, "cuda") == 0
+                          ? add_cuda(self, options, key_list, value_list, values->len, error)
+                          : ORT(self, SessionOptionsAppendExecutionProvider, options, name,
+                                key_list, value_list, values->len);
     return gst_nn_blame_file(status, "provider", wanted->provider, error);
 }
 
-static NnStatus create_session(GstNnSession *self, const GstNnSessionOptions *wanted, OrtSessionOptions *options, NnError *error)
+static NnStatus create_session(GstNnSession *self, const GstNnSessionOptions *wanted,
+                               OrtSessionOptions *options, NnError *error)
 {
     NN_TRY(ORT(self, SetIntraOpNumThreads, options, wanted->n_threads));
     /* Threads that spin between frames would take the cores from the rest of the pipeline. */
@@ -162,7 +187,8 @@ static NnStatus open_model(GstNnSession *self, const GstNnSessionOptions *wanted
 {
     OrtSessionOptions *options = NULL;
     if (!self->api)
-        return nn_invalid(error, "ONNX Runtime %s is too old: 1.14 or later is needed", OrtGetApiBase()->GetVersionString());
+        return nn_invalid(error, "ONNX Runtime %s is too old: 1.14 or later is needed",
+                          OrtGetApiBase()->GetVersionString());
     if (!g_file_test(wanted->model, G_FILE_TEST_IS_REGULAR))
         return nn_fail(error, NN_NOT_FOUND, "no such file");
     NN_TRY(ORT(self, CreateEnv, ORT_LOGGING_LEVEL_FATAL, "nnonnx", &self->environment));
@@ -176,14 +202,16 @@ static NnStatus open_model(GstNnSession *self, const GstNnSessionOptions *wanted
     return read_ports(self, FALSE, &self->outputs, error);
 }
 
-NnStatus gst_nn_session_new(const GstNnSessionOptions *options, GstNnSession **session, NnError *error)
+NnStatus gst_nn_session_new(const GstNnSessionOptions *options, GstNnSession **session,
+                            NnError *error)
 {
     GstNnSession *self = g_new0(GstNnSession, 1);
     self->api = OrtGetApiBase()->GetApi(API_VERSION);
     self->strings = g_string_chunk_new(256);
     self->path = g_string_chunk_insert(self->strings, options->model);
     g_mutex_init(&self->lock);
-    NnStatus status = gst_nn_blame_file(open_model(self, options, error), "model", options->model, error);
+    NnStatus status =
+        gst_nn_blame_file(open_model(self, options, error), "model", options->model, error);
     if (status != NN_OK)
         g_clear_pointer(&self, gst_nn_session_free);
     *session = self;
@@ -227,19 +255,22 @@ static NnStatus refuse_inputs(const GstNnSession *self, const GstNnSpec *inputs,
     g_autoptr(GString) needed = g_string_new(NULL), given = g_string_new(NULL);
     for (int i = 0; i < self->inputs.count; i++) {
         const Port *port = &self->inputs.each[i];
-        g_string_append_printf(needed, ", \"%s\" as %s ", self->inputs.names[i], nn_type_name(port->type));
+        g_string_append_printf(needed, ", \"%s\" as %s ", self->inputs.names[i],
+                               nn_type_name(port->type));
         for (int axis = 0; axis < port->rank; axis++) {
             g_string_append(needed, axis ? "x" : "");
             if (port->dims[axis] > 0)
                 g_string_append_printf(needed, "%" G_GINT64_FORMAT, port->dims[axis]);
             else
-                g_string_append_printf(needed, "[%s]", *port->symbols[axis] ? port->symbols[axis] : "any");
+                g_string_append_printf(needed, "[%s]",
+                                       *port->symbols[axis] ? port->symbols[axis] : "any");
         }
     }
     for (int i = 0; i < inputs->count; i++)
         g_string_append_printf(given, ", %s", nn_tensor_text(&inputs->tensors[i]).text);
-    return nn_invalid(error, "model \"%s\" takes %s, and gets %s%s", self->path, needed->str + 2, given->str + 2,
-                      inputs->tensors[0].color && self->inputs.each[0].rank < 3 ? ": its input is no image" : "");
+    return nn_invalid(
+        error, "model \"%s\" takes %s, and gets %s%s", self->path, needed->str + 2, given->str + 2,
+        inputs->tensors[0].color && self->inputs.each[0].rank < 3 ? ": its input is no image" : "");
 }
 
 static gboolean fits(const Port *port, NnTensor *tensor)
@@ -252,14 +283,16 @@ static gboolean fits(const Port *port, NnTensor *tensor)
     return port->rank || tensor->shape.dims[0] == 1;
 }
 
-static NnStatus wrap(GstNnSession *self, const Ports *ports, const GstNnSpec *spec, void *const *data, OrtValue **values, NnError *error)
+static NnStatus wrap(GstNnSession *self, const Ports *ports, const GstNnSpec *spec,
+                     void *const *data, OrtValue **values, NnError *error)
 {
     for (int i = 0; i < ports->count; i++) {
         NnTensor tensor = spec->tensors[i];
         const Port *port = &ports->each[i];
         nn_shape_set_rank(&tensor.shape, MAX(port->rank, 1));
-        NN_TRY(ORT(self, CreateTensorWithDataAsOrtValue, self->memory, data[i], nn_tensor_bytes(&tensor), tensor.shape.dims,
-                   port->rank, port->element, &values[i]));
+        NN_TRY(ORT(self, CreateTensorWithDataAsOrtValue, self->memory, data[i],
+                   nn_tensor_bytes(&tensor), tensor.shape.dims, port->rank, port->element,
+                   &values[i]));
     }
     return NN_OK;
 }
@@ -270,19 +303,22 @@ static void release_values(const GstNnSession *self, OrtValue **values)
         self->api->ReleaseValue(values[i]);
 }
 
-static NnStatus run(GstNnSession *self, const GstNnSpec *inputs, void *const *data, OrtValue **results, NnError *error)
+static NnStatus run(GstNnSession *self, const GstNnSpec *inputs, void *const *data,
+                    OrtValue **results, NnError *error)
 {
     OrtValue *values[NN_MAX_TENSORS] = {0};
     NnStatus status = wrap(self, &self->inputs, inputs, data, values, error);
     if (status == NN_OK)
-        status = ORT(self, Run, self->session, NULL, self->inputs.names, (const OrtValue *const *)values, self->inputs.count,
-                     self->outputs.names, self->outputs.count, results);
+        status =
+            ORT(self, Run, self->session, NULL, self->inputs.names, (const OrtValue *const *)values,
+                self->inputs.count, self->outputs.names, self->outputs.count, results);
     release_values(self, values);
     return gst_nn_blame_file(status, "model", self->path, error);
 }
 
-NnStatus gst_nn_session_run_into(GstNnSession *self, const GstNnSpec *inputs, void *const *input_data,
-                                 const GstNnSpec *outputs, void *const *output_data, NnError *error)
+NnStatus gst_nn_session_run_into(GstNnSession *self, const GstNnSpec *inputs,
+                                 void *const *input_data, const GstNnSpec *outputs,
+                                 void *const *output_data, NnError *error)
 {
     OrtValue *results[NN_MAX_TENSORS] = {0};
     NnStatus status = wrap(self, &self->outputs, outputs, output_data, results, error);
@@ -297,7 +333,8 @@ static void release_value(gpointer value)
     OrtGetApiBase()->GetApi(API_VERSION)->ReleaseValue(value);
 }
 
-static NnStatus take_result(GstNnSession *self, int index, OrtValue **result, NnTensor *tensor, GstBuffer *buffer, NnError *error)
+static NnStatus take_result(GstNnSession *self, int index, OrtValue **result, NnTensor *tensor,
+                            GstBuffer *buffer, NnError *error)
 {
     OrtTensorTypeAndShapeInfo *info = NULL;
     Port port = {0};
@@ -311,7 +348,9 @@ static NnStatus take_result(GstNnSession *self, int index, OrtValue **result, Nn
     gsize size = nn_tensor_bytes(tensor);
     /* A constant output is the model's own memory. */
     if (size)
-        gst_buffer_append_memory(buffer, gst_memory_new_wrapped(GST_MEMORY_FLAG_READONLY, data, size, 0, size, g_steal_pointer(result), release_value));
+        gst_buffer_append_memory(
+            buffer, gst_memory_new_wrapped(GST_MEMORY_FLAG_READONLY, data, size, 0, size,
+                                           g_steal_pointer(result), release_value));
     return NN_OK;
 }
 
@@ -332,10 +371,12 @@ NnStatus gst_nn_session_run(GstNnSession *self, const GstNnSpec *inputs, void *c
     return status;
 }
 
-static NnStatus run_on_zeros(GstNnSession *self, const GstNnSpec *inputs, GstNnSpec *outputs, NnError *error)
+static NnStatus run_on_zeros(GstNnSession *self, const GstNnSpec *inputs, GstNnSpec *outputs,
+                             NnError *error)
 {
     g_mutex_lock(&self->lock);
-    gboolean is_known = self->tried.count && gst_nn_spec_check(inputs, &self->tried, "", NULL) == NN_OK;
+    gboolean is_known =
+        self->tried.count && gst_nn_spec_check(inputs, &self->tried, "", NULL) == NN_OK;
     *outputs = self->found;
     g_mutex_unlock(&self->lock);
     if (is_known)
@@ -345,7 +386,8 @@ static NnStatus run_on_zeros(GstNnSession *self, const GstNnSpec *inputs, GstNnS
     for (int i = 0; i < inputs->count; i++) {
         g_ptr_array_add(zeros, g_try_malloc0(nn_tensor_bytes(&inputs->tensors[i])));
         if (!zeros->pdata[i])
-            return nn_fail(error, NN_NO_MEMORY, "out of memory for %s", nn_tensor_text(&inputs->tensors[i]).text);
+            return nn_fail(error, NN_NO_MEMORY, "out of memory for %s",
+                           nn_tensor_text(&inputs->tensors[i]).text);
     }
     return gst_nn_session_run(self, inputs, zeros->pdata, outputs, results, error);
 }
@@ -365,7 +407,8 @@ NnStatus gst_nn_session_infer(GstNnSession *self, const GstNnSpec *inputs, GstNn
 {
     GstNnSpec respelled = *inputs;
     for (int i = 0; i < inputs->count; i++)
-        if (inputs->count != self->inputs.count || !fits(&self->inputs.each[i], &respelled.tensors[i]))
+        if (inputs->count != self->inputs.count ||
+            !fits(&self->inputs.each[i], &respelled.tensors[i]))
             return refuse_inputs(self, inputs, error);
 
     *outputs = (GstNnSpec){self->outputs.count};
@@ -377,7 +420,8 @@ NnStatus gst_nn_session_infer(GstNnSession *self, const GstNnSpec *inputs, GstNn
         *may_vary |= port->rank == 0;
         for (int axis = 0; axis < port->rank; axis++)
             if (port->dims[axis] < 1)
-                *may_vary |= !(outputs->tensors[i].shape.dims[axis] = size_named(self, &respelled, port->symbols[axis]));
+                *may_vary |= !(outputs->tensors[i].shape.dims[axis] =
+                                   size_named(self, &respelled, port->symbols[axis]));
     }
     if (*may_vary)
         NN_TRY(run_on_zeros(self, inputs, outputs, error));
@@ -385,7 +429,8 @@ NnStatus gst_nn_session_infer(GstNnSession *self, const GstNnSpec *inputs, GstNn
         /* Caps can't describe an empty result, and none is ever sent. */
         for (int axis = 0; axis < outputs->tensors[i].shape.rank; axis++)
             outputs->tensors[i].shape.dims[axis] = MAX(outputs->tensors[i].shape.dims[axis], 1);
-        NN_TRY(gst_nn_blame_file(nn_tensor_check(&outputs->tensors[i], error), "model", self->path, error));
+        NN_TRY(gst_nn_blame_file(nn_tensor_check(&outputs->tensors[i], error), "model", self->path,
+                                 error));
     }
     return NN_OK;
 }

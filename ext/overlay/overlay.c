@@ -29,26 +29,34 @@ typedef struct {
 } Box;
 
 /* Takes the surface. Cairo's pixels are an overlay's, premultiplied. */
-static void add_surface(GstVideoOverlayComposition *composition, cairo_surface_t *surface, Box place)
+static void add_surface(GstVideoOverlayComposition *composition, cairo_surface_t *surface,
+                        Box place)
 {
     cairo_surface_flush(surface);
-    int width = cairo_image_surface_get_width(surface), height = cairo_image_surface_get_height(surface);
+    int width = cairo_image_surface_get_width(surface),
+        height = cairo_image_surface_get_height(surface);
     gsize size = (gsize)cairo_image_surface_get_stride(surface) * height;
     if (!size) {
         cairo_surface_destroy(surface);
         return;
     }
-    g_autoptr(GstBuffer) pixels = gst_buffer_new_wrapped_full(0, cairo_image_surface_get_data(surface), size, 0, size, surface, (GDestroyNotify)cairo_surface_destroy);
-    gst_buffer_add_video_meta(pixels, GST_VIDEO_FRAME_FLAG_NONE, GST_VIDEO_OVERLAY_COMPOSITION_FORMAT_RGB, width, height);
-    GstVideoOverlayRectangle *rectangle = gst_video_overlay_rectangle_new_raw(pixels, place.x, place.y, width, height, GST_VIDEO_OVERLAY_FORMAT_FLAG_PREMULTIPLIED_ALPHA);
+    g_autoptr(GstBuffer) pixels =
+        gst_buffer_new_wrapped_full(0, cairo_image_surface_get_data(surface), size, 0, size,
+                                    surface, (GDestroyNotify)cairo_surface_destroy);
+    gst_buffer_add_video_meta(pixels, GST_VIDEO_FRAME_FLAG_NONE,
+                              GST_VIDEO_OVERLAY_COMPOSITION_FORMAT_RGB, width, height);
+    GstVideoOverlayRectangle *rectangle = gst_video_overlay_rectangle_new_raw(
+        pixels, place.x, place.y, width, height, GST_VIDEO_OVERLAY_FORMAT_FLAG_PREMULTIPLIED_ALPHA);
     gst_video_overlay_composition_add_rectangle(composition, rectangle);
     gst_video_overlay_rectangle_unref(rectangle);
 }
 
 /* A filled box, with the layout's text on it if there is one. */
-static void add_patch(GstVideoOverlayComposition *composition, Box place, const guint8 color[3], PangoLayout *text, int margin)
+static void add_patch(GstVideoOverlayComposition *composition, Box place, const guint8 color[3],
+                      PangoLayout *text, int margin)
 {
-    cairo_surface_t *surface = cairo_image_surface_create(CAIRO_FORMAT_ARGB32, place.width, place.height);
+    cairo_surface_t *surface =
+        cairo_image_surface_create(CAIRO_FORMAT_ARGB32, place.width, place.height);
     cairo_t *cairo = cairo_create(surface);
     cairo_set_source_rgb(cairo, color[0] / 255.0, color[1] / 255.0, color[2] / 255.0);
     cairo_paint(cairo);
@@ -64,29 +72,36 @@ static void add_patch(GstVideoOverlayComposition *composition, Box place, const 
 
 static char *caption_of(GstNnOverlay *self, GstVideoRegionOfInterestMeta *region)
 {
-    const GstStructure *detection = gst_video_region_of_interest_meta_get_param(region, "detection");
-    g_autofree char *label = g_utf8_make_valid(region->roi_type ? g_quark_to_string(region->roi_type) : "", -1);
+    const GstStructure *detection =
+        gst_video_region_of_interest_meta_get_param(region, "detection");
+    g_autofree char *label =
+        g_utf8_make_valid(region->roi_type ? g_quark_to_string(region->roi_type) : "", -1);
     g_autofree char *cut = g_utf8_substring(label, 0, MIN(g_utf8_strlen(label, -1), LONGEST_LABEL));
     double score = 0;
-    if (g_atomic_int_get(&self->shows_scores) && detection && gst_structure_get_double(detection, "score", &score))
+    if (g_atomic_int_get(&self->shows_scores) && detection &&
+        gst_structure_get_double(detection, "score", &score))
         return g_strdup_printf("%s %.0f%%", cut, 100 * score);
     return g_steal_pointer(&cut);
 }
 
 static const guint8 *color_of(GstVideoRegionOfInterestMeta *region)
 {
-    const GstStructure *detection = gst_video_region_of_interest_meta_get_param(region, "detection");
+    const GstStructure *detection =
+        gst_video_region_of_interest_meta_get_param(region, "detection");
     int class = 0;
     if (!detection || !gst_structure_get_int(detection, "class", &class))
         class = region->roi_type ? (int)(g_str_hash(g_quark_to_string(region->roi_type)) % 255) : 0;
-    return gst_nn_class_color(1 + (guint)class % 255);
+    return gst_nn_class_color(1 + (guint) class % 255);
 }
 
-static void add_region(GstNnOverlay *self, GstVideoOverlayComposition *composition, const GstVideoInfo *video,
-                       GstVideoRegionOfInterestMeta *region, gboolean as_caption)
+static void add_region(GstNnOverlay *self, GstVideoOverlayComposition *composition,
+                       const GstVideoInfo *video, GstVideoRegionOfInterestMeta *region,
+                       gboolean as_caption)
 {
-    gint64 left = MAX((gint)region->x, 0), right = MIN((gint64)(gint)region->x + region->w, video->width);
-    gint64 top = MAX((gint)region->y, 0), bottom = MIN((gint64)(gint)region->y + region->h, video->height);
+    gint64 left = MAX((gint)region->x, 0),
+           right = MIN((gint64)(gint)region->x + region->w, video->width);
+    gint64 top = MAX((gint)region->y, 0),
+           bottom = MIN((gint64)(gint)region->y + region->h, video->height);
     if (right <= left || bottom <= top)
         return;
     Box box = {(int)left, (int)top, (int)(right - left), (int)(bottom - top)};
@@ -105,8 +120,10 @@ static void add_region(GstNnOverlay *self, GstVideoOverlayComposition *compositi
     }
     /* Four thin patches blend far fewer pixels than one hollow one. */
     int across = MIN(line, box.width), down = MIN(line, box.height);
-    const Box edges[] = {{box.x, box.y, box.width, down}, {box.x, box.y + box.height - down, box.width, down},
-                         {box.x, box.y, across, box.height}, {box.x + box.width - across, box.y, across, box.height}};
+    const Box edges[] = {{box.x, box.y, box.width, down},
+                         {box.x, box.y + box.height - down, box.width, down},
+                         {box.x, box.y, across, box.height},
+                         {box.x + box.width - across, box.y, across, box.height}};
     for (size_t i = 0; i < G_N_ELEMENTS(edges); i++)
         add_patch(composition, edges[i], color_of(region), NULL, 0);
 }
@@ -117,15 +134,19 @@ static GstFlowReturn draw(GstVideoFilter *filter, GstVideoFrame *frame)
     /* Captions come last, so that no line crosses one. */
     for (gboolean as_caption = FALSE; as_caption <= TRUE; as_caption++) {
         gpointer state = NULL;
-        for (GstMeta *meta; (meta = gst_buffer_iterate_meta_filtered(frame->buffer, &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE));)
-            add_region((GstNnOverlay *)filter, composition, &frame->info, (GstVideoRegionOfInterestMeta *)meta, as_caption);
+        for (GstMeta *meta;
+             (meta = gst_buffer_iterate_meta_filtered(frame->buffer, &state,
+                                                      GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE));)
+            add_region((GstNnOverlay *)filter, composition, &frame->info,
+                       (GstVideoRegionOfInterestMeta *)meta, as_caption);
     }
     gst_video_overlay_composition_blend(composition, frame);
     gst_video_overlay_composition_unref(composition);
     return GST_FLOW_OK;
 }
 
-/* Mapping a frame for writing copies it if another branch can see it, so one with no regions isn't. */
+/* Mapping a frame for writing copies it if another branch can see it, so one with no regions isn't.
+ */
 static GstFlowReturn transform_in_place(GstBaseTransform *base, GstBuffer *buffer)
 {
     if (!gst_buffer_get_meta(buffer, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE))
@@ -133,7 +154,8 @@ static GstFlowReturn transform_in_place(GstBaseTransform *base, GstBuffer *buffe
     return GST_BASE_TRANSFORM_CLASS(gst_nn_overlay_parent_class)->transform_ip(base, buffer);
 }
 
-static gboolean set_info(GstVideoFilter *filter, GstCaps *input, GstVideoInfo *video, GstCaps *output, GstVideoInfo *same)
+static gboolean set_info(GstVideoFilter *filter, GstCaps *input, GstVideoInfo *video,
+                         GstCaps *output, GstVideoInfo *same)
 {
     GstNnOverlay *self = (GstNnOverlay *)filter;
     if (!self->layout) {
@@ -145,7 +167,8 @@ static gboolean set_info(GstVideoFilter *filter, GstCaps *input, GstVideoInfo *v
         pango_layout_set_single_paragraph_mode(self->layout, TRUE);
     }
     PangoFontDescription *font = pango_font_description_from_string("Sans Bold");
-    pango_font_description_set_absolute_size(font, MAX(MIN(video->width, video->height) * TEXT_PER_SIDE, LEAST_TEXT) * PANGO_SCALE);
+    pango_font_description_set_absolute_size(
+        font, MAX(MIN(video->width, video->height) * TEXT_PER_SIDE, LEAST_TEXT) * PANGO_SCALE);
     pango_layout_set_font_description(self->layout, font);
     pango_font_description_free(font);
     return TRUE;
@@ -169,18 +192,25 @@ static void finalize(GObject *object)
 
 static void gst_nn_overlay_class_init(GstNnOverlayClass *klass)
 {
-#define FORMATS "{ I420, YV12, NV12, NV21, NV16, Y42B, Y444, YUY2, UYVY, RGB, BGR, RGBx, BGRx, xRGB, xBGR, RGBA, BGRA, ARGB, ABGR, GRAY8 }"
-    static GstStaticPadTemplate sink = GST_STATIC_PAD_TEMPLATE("sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_STATIC_CAPS(GST_VIDEO_CAPS_MAKE(FORMATS)));
-    static GstStaticPadTemplate source = GST_STATIC_PAD_TEMPLATE("src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS(GST_VIDEO_CAPS_MAKE(FORMATS)));
+#define FORMATS                                                                                    \
+    "{ I420, YV12, NV12, NV21, NV16, Y42B, Y444, YUY2, UYVY, RGB, BGR, RGBx, BGRx, xRGB, xBGR, "   \
+    "RGBA, BGRA, ARGB, ABGR, GRAY8 }"
+    static GstStaticPadTemplate sink = GST_STATIC_PAD_TEMPLATE(
+        "sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_STATIC_CAPS(GST_VIDEO_CAPS_MAKE(FORMATS)));
+    static GstStaticPadTemplate source = GST_STATIC_PAD_TEMPLATE(
+        "src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS(GST_VIDEO_CAPS_MAKE(FORMATS)));
     GstElementClass *element = GST_ELEMENT_CLASS(klass);
     GObjectClass *object = G_OBJECT_CLASS(klass);
-    gst_element_class_set_static_metadata(element, "Region overlay", "Filter/Effect/Video", "Draws regions of interest and their labels", GST_NN_AUTHOR);
+    gst_element_class_set_static_metadata(element, "Region overlay", "Filter/Effect/Video",
+                                          "Draws regions of interest and their labels",
+                                          GST_NN_AUTHOR);
     gst_element_class_add_static_pad_template(element, &sink);
     gst_element_class_add_static_pad_template(element, &source);
     object->set_property = set_property;
     object->get_property = get_property;
     object->finalize = finalize;
-    g_object_class_install_property(object, 1, gst_nn_bool_property("show-scores", "Write each score after its label", TRUE));
+    g_object_class_install_property(
+        object, 1, gst_nn_bool_property("show-scores", "Write each score after its label", TRUE));
     GST_BASE_TRANSFORM_CLASS(klass)->transform_ip = transform_in_place;
     klass->set_info = set_info;
     klass->transform_frame_ip = draw;
@@ -198,4 +228,5 @@ static gboolean plugin_init(GstPlugin *plugin)
     return gst_element_register(plugin, "nnoverlay", GST_RANK_NONE, gst_nn_overlay_get_type());
 }
 
-GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, nnoverlay, "Draws detections", plugin_init, VERSION, "LGPL", PACKAGE, PACKAGE)
+GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, nnoverlay, "Draws detections", plugin_init,
+                  VERSION, "LGPL", PACKAGE, PACKAGE)

@@ -17,4 +17,5 @@ void gst_nn_input_add_properties(GstNnTransformClass *klass);
 GstNnInput gst_nn_input_load(const GstNnSettings *settings, guint first);
 
 /* The tensor that is picked, with the properties laid over its caps. */
-NnStatus gst_nn_input_pick(const GstNnInput *input, const GstNnSpec *spec, NnTensor *tensor, NnError *error);
+NnStatus gst_nn_input_pick(const GstNnInput *input, const GstNnSpec *spec, NnTensor *tensor,
+                           NnError *error);

@@ -12,20 +12,23 @@ typedef struct {
 NnStatus gst_nn_wanted_read(GstNnWanted *wanted, const GstStructure *structure, NnError *error);
 
 /* Says what the element would send to a downstream that wants this. */
-typedef NnStatus (*GstNnOutputRule)(gconstpointer context, const GstNnWanted *wanted, GstNnSpec *output,
-                                    NnError *error);
+typedef NnStatus (*GstNnOutputRule)(gconstpointer context, const GstNnWanted *wanted,
+                                    GstNnSpec *output, NnError *error);
 
 /* Fixed caps for the first of the peer's alternatives that the rule can meet; or else the first
- * reason why not. Shapes keep their own rank if the peer takes it. `rate_from` has the frame rate. */
+ * reason why not. Shapes keep their own rank if the peer takes it. `rate_from` has the frame rate.
+ */
 NnStatus gst_nn_choose_tensor_caps(GstNnOutputRule rule, gconstpointer context,
                                    const GstStructure *rate_from, GstCaps *peer, GstCaps **caps,
                                    NnError *error);
 
 /* The same for tensors that are given, and the peer of `pad`. */
-NnStatus gst_nn_spell_tensor_caps(const GstNnSpec *spec, const int rate[2], GstPad *pad, GstCaps **caps, NnError *error);
+NnStatus gst_nn_spell_tensor_caps(const GstNnSpec *spec, const int rate[2], GstPad *pad,
+                                  GstCaps **caps, NnError *error);
 
 /* A rule whose context is the output. */
-NnStatus gst_nn_given_output(gconstpointer spec, const GstNnWanted *wanted, GstNnSpec *output, NnError *error);
+NnStatus gst_nn_given_output(gconstpointer spec, const GstNnWanted *wanted, GstNnSpec *output,
+                             NnError *error);
 
 /* Copies the frame rate, if there is one and `to` is of a medium that has one. */
 void gst_nn_copy_framerate(const GstStructure *from, GstStructure *to);

@@ -29,8 +29,11 @@ NnStatus gst_nn_parse_numbers(const char *name, const char *text, double **value
         gboolean parsed = end > word;
         end += strspn(end, SPACES);
         if (!parsed || (*end && *end != ',') || !isfinite(number))
-            return nn_invalid(error, "%s holds \"%.*s\" as item %u, which is not a finite number: write numbers "
-                              "with commas between them", name, (int)MIN(strcspn(word, ","), 60), word, numbers->len + 1);
+            return nn_invalid(
+                error,
+                "%s holds \"%.*s\" as item %u, which is not a finite number: write numbers "
+                "with commas between them",
+                name, (int)MIN(strcspn(word, ","), 60), word, numbers->len + 1);
         g_array_append_val(numbers, number);
     }
     *count = numbers->len;
@@ -43,7 +46,8 @@ char *gst_nn_format_numbers(const double *values, size_t count)
     GString *text = g_string_new(NULL);
     for (size_t i = 0; i < count; i++) {
         char number[G_ASCII_DTOSTR_BUF_SIZE];
-        g_string_append_printf(text, "%s%s", i ? "," : "", g_ascii_dtostr(number, sizeof number, values[i]));
+        g_string_append_printf(text, "%s%s", i ? "," : "",
+                               g_ascii_dtostr(number, sizeof number, values[i]));
     }
     return g_string_free(text, FALSE);
 }

@@ -44,7 +44,9 @@ static void forget_results(GstNnPairing *self)
 
 static GstClockTime running_time(const GstSegment *segment, GstClockTime pts)
 {
-    return segment->format == GST_FORMAT_TIME ? gst_segment_to_running_time(segment, GST_FORMAT_TIME, pts) : GST_CLOCK_TIME_NONE;
+    return segment->format == GST_FORMAT_TIME
+               ? gst_segment_to_running_time(segment, GST_FORMAT_TIME, pts)
+               : GST_CLOCK_TIME_NONE;
 }
 
 static GstFlowReturn tensors_chain(GstPad *pad, GstObject *parent, GstBuffer *buffer)
@@ -59,18 +61,23 @@ static GstFlowReturn tensors_chain(GstPad *pad, GstObject *parent, GstBuffer *bu
     }
     gst_nn_geometry_from_buffer(&geometry, buffer, 0);
     GstNnResult *result = g_atomic_rc_box_new(GstNnResult);
-    *result = (GstNnResult){buffer, self->spec, running_time(&self->tensor_segment, GST_BUFFER_PTS(buffer)),
+    *result = (GstNnResult){buffer, self->spec,
+                            running_time(&self->tensor_segment, GST_BUFFER_PTS(buffer)),
                             geometry.region_index + 1 >= geometry.region_count};
 
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&self->lock);
     self->held_bytes += cost_of(result);
     g_queue_push_tail(&self->results, result);
     if (GST_CLOCK_TIME_IS_VALID(result->time))
-        self->known_until = MAX(self->known_until, result->is_last ? result->time + TOLERANCE + 1 : result->time - MIN(result->time, TOLERANCE));
+        self->known_until =
+            MAX(self->known_until, result->is_last ? result->time + TOLERANCE + 1
+                                                   : result->time - MIN(result->time, TOLERANCE));
     g_cond_broadcast(&self->changed);
     /* The video frees results as it passes them, but always keeps the latest. */
-    while (self->held_bytes > MOST_HELD_BYTES && self->results.length > 2 && result->is_last && !self->tensors_flushing) {
-        const GstNnResult *oldest = g_queue_peek_head(&self->results), *newest = g_queue_peek_tail(&self->results);
+    while (self->held_bytes > MOST_HELD_BYTES && self->results.length > 2 && result->is_last &&
+           !self->tensors_flushing) {
+        const GstNnResult *oldest = g_queue_peek_head(&self->results),
+                          *newest = g_queue_peek_tail(&self->results);
         if (self->video_ended)
             drop_oldest(self);
         else if (oldest->time != newest->time || !GST_CLOCK_TIME_IS_VALID(oldest->time))
@@ -118,7 +125,9 @@ static gboolean tensors_event(GstPad *pad, GstObject *parent, GstEvent *taken)
     case GST_EVENT_GAP:
         gst_event_parse_gap(event, &start, &duration);
         start = running_time(&self->tensor_segment, start);
-        duration = GST_CLOCK_TIME_IS_VALID(duration) && duration > 2 * TOLERANCE ? duration - TOLERANCE : TOLERANCE;
+        duration = GST_CLOCK_TIME_IS_VALID(duration) && duration > 2 * TOLERANCE
+                       ? duration - TOLERANCE
+                       : TOLERANCE;
         if (GST_CLOCK_TIME_IS_VALID(start))
             self->known_until = MAX(self->known_until, start + duration);
         break;
@@ -178,7 +187,8 @@ static void select_results(GstNnPairing *self, GstClockTime time, GPtrArray *sel
     drop_superseded(self, time);
     for (const GList *link = self->results.head; link; link = link->next) {
         GstNnResult *result = link->data;
-        if (result->time > time + TOLERANCE || (time > result->time + TOLERANCE && time - result->time > self->max_age))
+        if (result->time > time + TOLERANCE ||
+            (time > result->time + TOLERANCE && time - result->time > self->max_age))
             break;
         g_ptr_array_add(selected, g_atomic_rc_box_acquire(result));
     }
@@ -216,7 +226,8 @@ static GstFlowReturn video_chain(GstPad *pad, GstObject *parent, GstBuffer *take
 
     NnError error;
     frame = gst_buffer_make_writable(frame);
-    NnStatus status = GET_CLASS(self)->attach(self, frame, (GstNnResult **)results->pdata, results->len, &error);
+    NnStatus status =
+        GET_CLASS(self)->attach(self, frame, (GstNnResult **)results->pdata, results->len, &error);
     if (status == NN_OK)
         return gst_pad_push(self->source, g_steal_pointer(&frame));
     gst_nn_post_error(self, status, &error);
@@ -237,14 +248,16 @@ static gboolean take_video_caps(GstNnPairing *self, GstEvent *taken)
     g_autoptr(GstEvent) event = taken;
     GstCaps *caps = NULL;
     gst_event_parse_caps(event, &caps);
-    gst_structure_get(gst_caps_get_structure(caps, 0), "width", G_TYPE_INT, &self->frame_width, "height", G_TYPE_INT, &self->frame_height, NULL);
+    gst_structure_get(gst_caps_get_structure(caps, 0), "width", G_TYPE_INT, &self->frame_width,
+                      "height", G_TYPE_INT, &self->frame_height, NULL);
     if (!GET_CLASS(self)->amend_caps)
         return gst_pad_push_event(self->source, g_steal_pointer(&event));
 
     g_autoptr(GstCaps) amended = gst_caps_copy(caps);
     GstNnSpec spec = wait_for_spec(self);
     NnError error;
-    NnStatus status = spec.count ? GET_CLASS(self)->amend_caps(self, &spec, amended, &error) : NN_OK;
+    NnStatus status =
+        spec.count ? GET_CLASS(self)->amend_caps(self, &spec, amended, &error) : NN_OK;
     if (status != NN_OK)
         gst_nn_post_error(self, status, &error);
     return status == NN_OK && gst_pad_push_event(self->source, gst_event_new_caps(amended));
@@ -274,7 +287,8 @@ static GstIterator *iterate_links(GstPad *pad, GstObject *parent)
 {
     GstNnPairing *self = (GstNnPairing *)parent;
     g_auto(GValue) other = G_VALUE_INIT;
-    g_value_set_object(g_value_init(&other, GST_TYPE_PAD), pad == self->video ? self->source : self->video);
+    g_value_set_object(g_value_init(&other, GST_TYPE_PAD),
+                       pad == self->video ? self->source : self->video);
     return gst_iterator_new_single(GST_TYPE_PAD, pad == self->tensors ? NULL : &other);
 }
 
@@ -290,7 +304,8 @@ static void set_flushing(GstNnPairing *self, gboolean flushing)
 static GstStateChangeReturn change_state(GstElement *element, GstStateChange transition)
 {
     GstNnPairing *self = (GstNnPairing *)element;
-    if (transition == GST_STATE_CHANGE_READY_TO_PAUSED || transition == GST_STATE_CHANGE_PAUSED_TO_READY)
+    if (transition == GST_STATE_CHANGE_READY_TO_PAUSED ||
+        transition == GST_STATE_CHANGE_PAUSED_TO_READY)
         set_flushing(self, transition == GST_STATE_CHANGE_PAUSED_TO_READY);
     GstStateChangeReturn result = parent_class->change_state(element, transition);
     if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) {
@@ -326,9 +341,12 @@ static void finalize(GObject *object)
 static void gst_nn_pairing_class_init(GstNnPairingClass *klass)
 {
     static GstStaticPadTemplate templates[] = {
-        GST_STATIC_PAD_TEMPLATE("video", GST_PAD_SINK, GST_PAD_ALWAYS, GST_STATIC_CAPS("video/x-raw(ANY)")),
-        GST_STATIC_PAD_TEMPLATE("tensors", GST_PAD_SINK, GST_PAD_ALWAYS, GST_STATIC_CAPS(GST_NN_TENSOR_CAPS)),
-        GST_STATIC_PAD_TEMPLATE("src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS("video/x-raw(ANY)")),
+        GST_STATIC_PAD_TEMPLATE("video", GST_PAD_SINK, GST_PAD_ALWAYS,
+                                GST_STATIC_CAPS("video/x-raw(ANY)")),
+        GST_STATIC_PAD_TEMPLATE("tensors", GST_PAD_SINK, GST_PAD_ALWAYS,
+                                GST_STATIC_CAPS(GST_NN_TENSOR_CAPS)),
+        GST_STATIC_PAD_TEMPLATE("src", GST_PAD_SRC, GST_PAD_ALWAYS,
+                                GST_STATIC_CAPS("video/x-raw(ANY)")),
     };
     GObjectClass *object = G_OBJECT_CLASS(klass);
     parent_class = g_type_class_peek_parent(klass);
@@ -338,9 +356,13 @@ static void gst_nn_pairing_class_init(GstNnPairingClass *klass)
     klass->parent.change_state = change_state;
     for (size_t i = 0; i < G_N_ELEMENTS(templates); i++)
         gst_element_class_add_static_pad_template(&klass->parent, &templates[i]);
-    g_object_class_install_property(object, 1,
-        g_param_spec_uint64("max-age", "max-age", "How old a result may be, in nanoseconds, for a frame with none of its own",
-                            0, G_MAXUINT64, GST_SECOND, G_PARAM_READWRITE | GST_PARAM_MUTABLE_PLAYING | G_PARAM_STATIC_STRINGS));
+    g_object_class_install_property(
+        object, 1,
+        g_param_spec_uint64(
+            "max-age", "max-age",
+            "How old a result may be, in nanoseconds, for a frame with none of its own", 0,
+            G_MAXUINT64, GST_SECOND,
+            G_PARAM_READWRITE | GST_PARAM_MUTABLE_PLAYING | G_PARAM_STATIC_STRINGS));
 }
 
 static GstPad *add_pad(GstNnPairing *self, GstElementClass *klass, const char *name,

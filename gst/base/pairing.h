@@ -41,10 +41,13 @@ typedef struct {
     GstElementClass parent;
     /* Optional. May refuse the tensors' caps. */
     NnStatus (*check)(GstNnPairing *self, const GstNnSpec *spec, NnError *error);
-    /* Optional. Changes the video's caps before they are sent on. They then wait for the tensors'. */
-    NnStatus (*amend_caps)(GstNnPairing *self, const GstNnSpec *spec, GstCaps *caps, NnError *error);
+    /* Optional. Changes the video's caps before they are sent on. They then wait for the tensors'.
+     */
+    NnStatus (*amend_caps)(GstNnPairing *self, const GstNnSpec *spec, GstCaps *caps,
+                           NnError *error);
     /* The frame is writable. It has several results if its regions gave one each, or none. */
-    NnStatus (*attach)(GstNnPairing *self, GstBuffer *frame, GstNnResult *const *results, guint count, NnError *error);
+    NnStatus (*attach)(GstNnPairing *self, GstBuffer *frame, GstNnResult *const *results,
+                       guint count, NnError *error);
 } GstNnPairingClass;
 
 GType gst_nn_pairing_get_type(void);

@@ -15,12 +15,14 @@ typedef struct {
 
 typedef GstBufferPoolClass GstNnPoolClass;
 
-static GstFlowReturn alloc_buffer(GstBufferPool *pool, GstBuffer **buffer, GstBufferPoolAcquireParams *params)
+static GstFlowReturn alloc_buffer(GstBufferPool *pool, GstBuffer **buffer,
+                                  GstBufferPoolAcquireParams *params)
 {
     GstNnPool *self = (GstNnPool *)pool;
     *buffer = gst_buffer_new();
     for (guint i = 0; i < self->sizes.count; i++) {
-        GstMemory *memory = gst_allocator_alloc(self->allocator, self->sizes.sizes[i], &self->params);
+        GstMemory *memory =
+            gst_allocator_alloc(self->allocator, self->sizes.sizes[i], &self->params);
         if (!memory) {
             gst_clear_buffer(buffer);
             return GST_FLOW_ERROR;
@@ -66,13 +68,16 @@ static void ask_downstream(GstPad *pad, Offer *offer)
         return;
     if (gst_query_get_n_allocation_params(query))
         gst_query_parse_nth_allocation_param(query, 0, &offer->allocator, &offer->params);
-    if (offer->allocator && GST_OBJECT_FLAG_IS_SET(offer->allocator, GST_ALLOCATOR_FLAG_CUSTOM_ALLOC))
+    if (offer->allocator &&
+        GST_OBJECT_FLAG_IS_SET(offer->allocator, GST_ALLOCATOR_FLAG_CUSTOM_ALLOC))
         gst_clear_object(&offer->allocator);
     if (gst_query_get_n_allocation_pools(query))
-        gst_query_parse_nth_allocation_pool(query, 0, &offer->pool, &offer->size, &offer->least, &offer->most);
+        gst_query_parse_nth_allocation_pool(query, 0, &offer->pool, &offer->size, &offer->least,
+                                            &offer->most);
 }
 
-static gboolean start_pool(GstBufferPool *pool, const Offer *offer, guint size, guint least, guint most)
+static gboolean start_pool(GstBufferPool *pool, const Offer *offer, guint size, guint least,
+                           guint most)
 {
     GstStructure *config = gst_buffer_pool_get_config(pool);
     GstAllocator *own_allocator = NULL;
@@ -80,7 +85,8 @@ static gboolean start_pool(GstBufferPool *pool, const Offer *offer, guint size, 
     gst_buffer_pool_config_get_allocator(config, &own_allocator, &own);
     params.align |= own.align;
     gst_buffer_pool_config_set_params(config, offer->caps, size, least, most);
-    gst_buffer_pool_config_set_allocator(config, offer->allocator ? offer->allocator : own_allocator, &params);
+    gst_buffer_pool_config_set_allocator(
+        config, offer->allocator ? offer->allocator : own_allocator, &params);
     if (!gst_buffer_pool_set_config(pool, config)) {
         /* The pool may have adjusted it. */
         config = gst_buffer_pool_get_config(pool);
@@ -108,7 +114,8 @@ static void choose_pool(GstNnOutput *output, GstPad *pad, const GstNnSizes *size
     /* A pool with buffers out can't be set up again. */
     if (!offer.pool || offer.pool != output->pool || output->sizes.sizes[0] != total) {
         gst_nn_output_clear(output);
-        if (offer.pool && sizes->count == 1 && start_pool(offer.pool, &offer, total, offer.least, offer.most)) {
+        if (offer.pool && sizes->count == 1 &&
+            start_pool(offer.pool, &offer, total, offer.least, offer.most)) {
             output->pool = gst_object_ref(offer.pool);
         } else {
             GstNnPool *own = gst_object_ref_sink(g_object_new(gst_nn_pool_get_type(), NULL));
@@ -135,11 +142,13 @@ GstFlowReturn gst_nn_output_acquire(GstNnOutput *output, GstPad *pad, const GstN
     GstFlowReturn flow = gst_buffer_pool_acquire_buffer(output->pool, buffer, NULL);
     if (flow != GST_FLOW_OK)
         return flow;
-    gboolean usable = gst_buffer_n_memory(*buffer) == sizes->count && gst_buffer_get_size(*buffer) >= sizes->sizes[0];
+    gboolean usable = gst_buffer_n_memory(*buffer) == sizes->count &&
+                      gst_buffer_get_size(*buffer) >= sizes->sizes[0];
     if (usable && sizes->count == 1)
         gst_buffer_set_size(*buffer, (gssize)sizes->sizes[0]);
     for (guint i = 0; i < sizes->count && usable; i++)
-        usable = gst_nn_map_for_writing(&maps[i], gst_buffer_peek_memory(*buffer, i), sizeof(double));
+        usable =
+            gst_nn_map_for_writing(&maps[i], gst_buffer_peek_memory(*buffer, i), sizeof(double));
     if (usable)
         return GST_FLOW_OK;
     gst_nn_unmap_all(maps, sizes->count);
@@ -161,5 +170,6 @@ void gst_nn_output_clear(GstNnOutput *output)
 GstMemory *gst_nn_lend_memory(GstBuffer *pooled, guint index, void *data)
 {
     gsize size = gst_buffer_peek_memory(pooled, index)->size;
-    return gst_memory_new_wrapped(0, data, size, 0, size, gst_buffer_ref(pooled), (GDestroyNotify)gst_mini_object_unref);
+    return gst_memory_new_wrapped(0, data, size, 0, size, gst_buffer_ref(pooled),
+                                  (GDestroyNotify)gst_mini_object_unref);
 }

@@ -50,10 +50,12 @@ NnStatus gst_nn_transform_load(GstNnTransform *self, GstNnSettings *settings, Nn
 
 /* Our elements take any caps in a query, so as to explain themselves later. This asks whether they
  * would really work. `known_as` is the field that tells the answerer that it is the one meant. */
-static NnStatus try_downstream(GstNnTransform *self, GstCaps *caps, const char *known_as, GstCaps *known, NnError *error)
+static NnStatus try_downstream(GstNnTransform *self, GstCaps *caps, const char *known_as,
+                               GstCaps *known, NnError *error)
 {
     g_autoptr(GstQuery) query = gst_query_new_custom(
-        GST_QUERY_CUSTOM, gst_structure_new(GST_NN_TRIAL_QUERY, "caps", GST_TYPE_CAPS, caps, known_as, GST_TYPE_CAPS, known, NULL));
+        GST_QUERY_CUSTOM, gst_structure_new(GST_NN_TRIAL_QUERY, "caps", GST_TYPE_CAPS, caps,
+                                            known_as, GST_TYPE_CAPS, known, NULL));
     gst_pad_peer_query(self->parent.srcpad, query);
     const char *reason = gst_structure_get_string(gst_query_get_structure(query), "reason");
     return reason ? nn_invalid(error, "%s", reason) : NN_OK;
@@ -98,7 +100,8 @@ void gst_nn_transform_free_job(GstNnTransform *self, gpointer *job)
     g_clear_pointer(job, g_free);
 }
 
-static NnStatus try_out(GstNnTransform *self, GstNnSettings *settings, GstCaps *input, NnError *error)
+static NnStatus try_out(GstNnTransform *self, GstNnSettings *settings, GstCaps *input,
+                        NnError *error)
 {
     g_autoptr(GstCaps) output = NULL;
     gpointer job = NULL;
@@ -106,7 +109,9 @@ static NnStatus try_out(GstNnTransform *self, GstNnSettings *settings, GstCaps *
     NN_TRY(gst_nn_transform_plan(self, settings, input, output, &job, error));
     gst_nn_transform_free_job(self, &job);
     g_autoptr(GstCaps) current = gst_pad_get_current_caps(self->parent.srcpad);
-    return !current || gst_caps_is_equal(current, output) ? NN_OK : try_downstream(self, output, "current", current, error);
+    return !current || gst_caps_is_equal(current, output)
+               ? NN_OK
+               : try_downstream(self, output, "current", current, error);
 }
 
 gboolean gst_nn_transform_answer_trial(GstNnTransform *self, GstQuery *query)
@@ -116,27 +121,35 @@ gboolean gst_nn_transform_answer_trial(GstNnTransform *self, GstQuery *query)
     NnError error;
     GstStructure *trial = gst_query_writable_structure(query);
     gboolean by_offer = gst_structure_has_field(trial, "offered");
-    g_autoptr(GstCaps) own = by_offer ? gst_pad_query_caps(self->parent.sinkpad, NULL) : gst_pad_get_current_caps(self->parent.sinkpad);
-    gst_structure_get(trial, "caps", GST_TYPE_CAPS, &caps, by_offer ? "offered" : "current", GST_TYPE_CAPS, &known, NULL);
+    g_autoptr(GstCaps) own = by_offer ? gst_pad_query_caps(self->parent.sinkpad, NULL)
+                                      : gst_pad_get_current_caps(self->parent.sinkpad);
+    gst_structure_get(trial, "caps", GST_TYPE_CAPS, &caps, by_offer ? "offered" : "current",
+                      GST_TYPE_CAPS, &known, NULL);
     /* If an element in between changes the caps, there is no telling what would arrive. */
-    if (!own || !known || !gst_caps_is_strictly_equal(own, known) || try_out(self, settings, caps, &error) == NN_OK)
+    if (!own || !known || !gst_caps_is_strictly_equal(own, known) ||
+        try_out(self, settings, caps, &error) == NN_OK)
         return FALSE;
-    g_autofree char *reason = g_strdup_printf("downstream, in %s, %s", GST_OBJECT_NAME(self), error.message);
+    g_autofree char *reason =
+        g_strdup_printf("downstream, in %s, %s", GST_OBJECT_NAME(self), error.message);
     g_autofree char *valid = g_utf8_make_valid(reason, -1);
     gst_structure_set(trial, "reason", G_TYPE_STRING, valid, NULL);
     return TRUE;
 }
 
-static char *describe_change(GstNnTransform *self, const GstNnSettings *before, const GstNnSettings *after)
+static char *describe_change(GstNnTransform *self, const GstNnSettings *before,
+                             const GstNnSettings *after)
 {
     const GstNnTransformClass *klass = GST_NN_TRANSFORM_GET_CLASS(self);
     GString *text = g_string_new(NULL);
     for (guint id = 0; id < klass->n_properties; id++) {
         const GValue *value = &after->values[id];
-        if (before->is_set[id] == after->is_set[id] && g_param_values_cmp(klass->properties[id], &before->values[id], value) == 0)
+        if (before->is_set[id] == after->is_set[id] &&
+            g_param_values_cmp(klass->properties[id], &before->values[id], value) == 0)
             continue;
-        g_autofree char *shown = G_VALUE_HOLDS_STRING(value) ? g_value_dup_string(value) : gst_value_serialize(value);
-        g_string_append_printf(text, " %s=%.200s", klass->properties[id]->name, shown ? shown : "NULL");
+        g_autofree char *shown =
+            G_VALUE_HOLDS_STRING(value) ? g_value_dup_string(value) : gst_value_serialize(value);
+        g_string_append_printf(text, " %s=%.200s", klass->properties[id]->name,
+                               shown ? shown : "NULL");
     }
     return g_string_free(text, FALSE);
 }
@@ -145,7 +158,8 @@ void gst_nn_transform_commit(GstNnTransform *self)
 {
     g_rec_mutex_lock(&self->commit_lock);
     g_mutex_lock(&self->lock);
-    g_autoptr(GstNnSettings) draft = self->draft ? gst_nn_settings_copy(self->settings, self->draft) : NULL;
+    g_autoptr(GstNnSettings) draft =
+        self->draft ? gst_nn_settings_copy(self->settings, self->draft) : NULL;
     g_autoptr(GstNnSettings) before = gst_nn_settings_ref(self->settings);
     g_autoptr(GstCaps) input = self->input ? gst_caps_ref(self->input) : NULL;
     g_clear_pointer(&self->draft, gst_nn_settings_unref);
@@ -162,6 +176,7 @@ void gst_nn_transform_commit(GstNnTransform *self)
     g_rec_mutex_unlock(&self->commit_lock);
     if (!works) {
         g_autofree char *change = describe_change(self, before, draft);
-        gst_nn_post_warning(self, "Ignoring%s, and keeping what was set before: %s", change, error.message);
+        gst_nn_post_warning(self, "Ignoring%s, and keeping what was set before: %s", change,
+                            error.message);
     }
 }

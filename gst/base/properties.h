@@ -9,7 +9,8 @@
 void gst_nn_transform_commit(GstNnTransform *self);
 
 /* A custom query from one of our elements upstream: would these `caps` work? It is for the element
- * that has the `current` caps, or that `offered` those. The answer is a `reason`, if they wouldn't. */
+ * that has the `current` caps, or that `offered` those. The answer is a `reason`, if they wouldn't.
+ */
 #define GST_NN_TRIAL_QUERY "GstNnTrial"
 gboolean gst_nn_transform_answer_trial(GstNnTransform *self, GstQuery *query);
 

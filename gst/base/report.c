@@ -3,15 +3,17 @@
 /* A message may quote a file's bytes, or be cut inside a character. */
 static void post(gpointer element, GstMessageType type, GQuark domain, int code, const char *text)
 {
-    gst_element_message_full(element, type, domain, code, g_utf8_make_valid(text, -1), NULL, __FILE__,
-                             GST_FUNCTION, __LINE__);
+    gst_element_message_full(element, type, domain, code, g_utf8_make_valid(text, -1), NULL,
+                             __FILE__, GST_FUNCTION, __LINE__);
 }
 
 void gst_nn_post_error(gpointer element, NnStatus status, const NnError *error)
 {
     if (status == NN_NOT_FOUND || status == NN_NO_MEMORY)
         post(element, GST_MESSAGE_ERROR, GST_RESOURCE_ERROR,
-             status == NN_NOT_FOUND ? GST_RESOURCE_ERROR_NOT_FOUND : GST_RESOURCE_ERROR_NO_SPACE_LEFT, error->message);
+             status == NN_NOT_FOUND ? GST_RESOURCE_ERROR_NOT_FOUND
+                                    : GST_RESOURCE_ERROR_NO_SPACE_LEFT,
+             error->message);
     else
         post(element, GST_MESSAGE_ERROR, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT, error->message);
 }

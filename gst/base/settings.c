@@ -13,7 +13,8 @@ GstNnSettings *gst_nn_settings_new(GParamSpec *const *properties, guint count)
     settings->owned = g_ptr_array_new();
     settings->references = 1;
     for (guint id = 0; id < count; id++)
-        g_param_value_set_default(properties[id], g_value_init(&settings->values[id], properties[id]->value_type));
+        g_param_value_set_default(properties[id],
+                                  g_value_init(&settings->values[id], properties[id]->value_type));
     return settings;
 }
 
@@ -22,7 +23,8 @@ GstNnSettings *gst_nn_settings_copy(const GstNnSettings *settings, const GstNnSe
     GstNnSettings *copy = gst_nn_settings_new(NULL, 0);
     for (guint id = 0; id < GST_NN_MAX_PROPERTIES && G_VALUE_TYPE(&settings->values[id]); id++) {
         const GstNnSettings *from = changes->is_set[id] ? changes : settings;
-        g_value_copy(&from->values[id], g_value_init(&copy->values[id], G_VALUE_TYPE(&from->values[id])));
+        g_value_copy(&from->values[id],
+                     g_value_init(&copy->values[id], G_VALUE_TYPE(&from->values[id])));
         copy->is_set[id] = from->is_set[id];
     }
     return copy;
@@ -73,8 +75,8 @@ const char *gst_nn_settings_text(const GstNnSettings *settings, guint id)
     return text && *text ? text : NULL;
 }
 
-NnStatus gst_nn_settings_list(GstNnSettings *settings, guint id, const char *name, const double **values,
-                              size_t *count, NnError *error)
+NnStatus gst_nn_settings_list(GstNnSettings *settings, guint id, const char *name,
+                              const double **values, size_t *count, NnError *error)
 {
     double *parsed = NULL;
     NN_TRY(gst_nn_parse_numbers(name, gst_nn_settings_text(settings, id), &parsed, count, error));

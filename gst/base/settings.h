@@ -42,8 +42,8 @@ static inline int gst_nn_settings_int(const GstNnSettings *settings, guint id)
 const char *gst_nn_settings_text(const GstNnSettings *settings, guint id);
 
 /* The list lasts as long as the settings. */
-NnStatus gst_nn_settings_list(GstNnSettings *settings, guint id, const char *name, const double **values,
-                              size_t *count, NnError *error);
+NnStatus gst_nn_settings_list(GstNnSettings *settings, guint id, const char *name,
+                              const double **values, size_t *count, NnError *error);
 
 /* Property specs. Numbers have the widest range, since GLib drops a value outside it with no more
  * than a log line. The element checks them instead. */

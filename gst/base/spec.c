@@ -14,25 +14,31 @@ static const GValue *fixed_field(const GstStructure *structure, const char *name
     return value && gst_value_is_fixed(value) ? value : NULL;
 }
 
-static NnStatus read_string(const GstStructure *structure, const char *name, const char **text, NnError *error)
+static NnStatus read_string(const GstStructure *structure, const char *name, const char **text,
+                            NnError *error)
 {
     const GValue *value = fixed_field(structure, name);
     *text = value && G_VALUE_HOLDS_STRING(value) ? g_value_get_string(value) : NULL;
     if (value && !*text)
-        return nn_invalid(error, "%s in the caps is of type %s, and must be a string: write it as %s=(string)%s",
-                          name, G_VALUE_TYPE_NAME(value), name, strcmp(name, "dimensions") == 0 ? "1000:1" : "...");
+        return nn_invalid(
+            error, "%s in the caps is of type %s, and must be a string: write it as %s=(string)%s",
+            name, G_VALUE_TYPE_NAME(value), name,
+            strcmp(name, "dimensions") == 0 ? "1000:1" : "...");
     if (*text && strlen(*text) > LONGEST_FIELD)
-        return nn_fail(error, NN_TOO_LARGE, "%s in the caps is over the limit of %d bytes", name, LONGEST_FIELD);
+        return nn_fail(error, NN_TOO_LARGE, "%s in the caps is over the limit of %d bytes", name,
+                       LONGEST_FIELD);
     return NN_OK;
 }
 
-static NnStatus read_name(const char *field, const char *text, const char *const *names, int *index, NnError *error)
+static NnStatus read_name(const char *field, const char *text, const char *const *names, int *index,
+                          NnError *error)
 {
     for (*index = 1; names[*index]; ++*index)
         if (g_ascii_strcasecmp(text, names[*index]) == 0)
             return NN_OK;
     g_autofree char *known = g_strjoinv(", ", (char **)names + 1);
-    return nn_invalid(error, "%s in the caps holds \"%s\", which is none of %s", field, text, known);
+    return nn_invalid(error, "%s in the caps holds \"%s\", which is none of %s", field, text,
+                      known);
 }
 
 static NnStatus read_type(char *text, NnTensor *tensor, NnError *error)
@@ -51,10 +57,13 @@ static NnStatus read_shape(char *text, NnTensor *tensor, NnError *error)
     for (char **word = words; *word; word++) {
         gint64 size = 0;
         if (!g_ascii_string_to_signed(g_strstrip(*word), 10, 1, G_MAXINT64, &size, NULL))
-            return nn_invalid(error, "dimensions %s holds \"%s\", and each must be a whole number of at least 1", text, *word);
+            return nn_invalid(
+                error, "dimensions %s holds \"%s\", and each must be a whole number of at least 1",
+                text, *word);
         /* NNStreamer may pad with ones up to its own limit. */
         if (rank == NN_MAX_RANK && size != 1)
-            return nn_fail(error, NN_TOO_LARGE, "dimensions %s is over the limit of %d axes", text, NN_MAX_RANK);
+            return nn_fail(error, NN_TOO_LARGE, "dimensions %s is over the limit of %d axes", text,
+                           NN_MAX_RANK);
         if (rank < NN_MAX_RANK)
             inner_first[rank++] = size;
     }
@@ -70,9 +79,12 @@ static NnStatus set_count(GstNnSpec *spec, const char *field, gint64 count, NnEr
 {
     if (count < 1 || count > NN_MAX_TENSORS)
         return nn_fail(error, count < 1 ? NN_INVALID : NN_TOO_LARGE,
-                       "%s in the caps gives %d tensors, outside the limit of 1..%d", field, (int)count, NN_MAX_TENSORS);
+                       "%s in the caps gives %d tensors, outside the limit of 1..%d", field,
+                       (int)count, NN_MAX_TENSORS);
     if (spec->count && spec->count != count)
-        return nn_invalid(error, "%s in the caps gives %d tensors, where num_tensors or types gives %d", field, (int)count, spec->count);
+        return nn_invalid(error,
+                          "%s in the caps gives %d tensors, where num_tensors or types gives %d",
+                          field, (int)count, spec->count);
     spec->count = (int)count;
     return NN_OK;
 }
@@ -92,17 +104,21 @@ static NnStatus read_each(GstNnSpec *spec, const GstStructure *structure, const 
 }
 
 /* Leaves `number` as it is if the field is missing. Users type 1 as readily as 1.0. */
-static NnStatus read_number(const GstStructure *structure, const char *name, bool whole, double *number, NnError *error)
+static NnStatus read_number(const GstStructure *structure, const char *name, bool whole,
+                            double *number, NnError *error)
 {
     const GValue *value = fixed_field(structure, name);
     g_auto(GValue) converted = G_VALUE_INIT;
     if (!value)
         return NN_OK;
     if (!g_value_transform(value, g_value_init(&converted, G_TYPE_DOUBLE)))
-        return nn_invalid(error, "%s in the caps is of type %s, and must be a number", name, G_VALUE_TYPE_NAME(value));
+        return nn_invalid(error, "%s in the caps is of type %s, and must be a number", name,
+                          G_VALUE_TYPE_NAME(value));
     *number = g_value_get_double(&converted);
-    if (whole ? *number != floor(*number) || *number < G_MININT || *number > G_MAXINT : !(*number > 0))
-        return nn_invalid(error, "%s %g in the caps must be a %s number", name, *number, whole ? "whole" : "positive");
+    if (whole ? *number != floor(*number) || *number < G_MININT || *number > G_MAXINT
+              : !(*number > 0))
+        return nn_invalid(error, "%s %g in the caps must be a %s number", name, *number,
+                          whole ? "whole" : "positive");
     return NN_OK;
 }
 
@@ -142,9 +158,11 @@ NnStatus gst_nn_spec_read(GstNnSpec *spec, const GstStructure *structure, NnErro
 
 NnStatus gst_nn_spec_from_caps(GstNnSpec *spec, const GstCaps *caps, NnError *error)
 {
-    const GstStructure *structure = gst_caps_is_fixed(caps) ? gst_caps_get_structure(caps, 0) : NULL;
+    const GstStructure *structure =
+        gst_caps_is_fixed(caps) ? gst_caps_get_structure(caps, 0) : NULL;
     const char *format = structure ? gst_structure_get_string(structure, "format") : NULL;
-    if (!structure || !gst_structure_has_name(structure, "other/tensors") || (format && strcmp(format, "static") != 0))
+    if (!structure || !gst_structure_has_name(structure, "other/tensors") ||
+        (format && strcmp(format, "static") != 0))
         return nn_invalid(error, "the caps must be fixed, and be other/tensors with format=static");
     NN_TRY(gst_nn_spec_read(spec, structure, error));
     if (!nn_tensor_is_known(&spec->tensors[0]))
@@ -155,7 +173,8 @@ NnStatus gst_nn_spec_from_caps(GstNnSpec *spec, const GstCaps *caps, NnError *er
 
 GstStructure *gst_nn_spec_to_structure(const GstNnSpec *spec)
 {
-    GstStructure *structure = gst_structure_new("other/tensors", "format", G_TYPE_STRING, "static", NULL);
+    GstStructure *structure =
+        gst_structure_new("other/tensors", "format", G_TYPE_STRING, "static", NULL);
     if (!spec->count)
         return structure;
     g_autoptr(GString) types = g_string_new(NULL), shapes = g_string_new(NULL);
@@ -166,7 +185,8 @@ GstStructure *gst_nn_spec_to_structure(const GstNnSpec *spec)
         all_shapes = all_shapes && tensor->shape.rank;
         g_string_append_printf(types, ",%s", nn_type_name(tensor->type));
         for (int axis = tensor->shape.rank - 1; axis >= 0; axis--)
-            g_string_append_printf(shapes, "%c%" G_GINT64_FORMAT, axis == tensor->shape.rank - 1 ? ',' : ':',
+            g_string_append_printf(shapes, "%c%" G_GINT64_FORMAT,
+                                   axis == tensor->shape.rank - 1 ? ',' : ':',
                                    tensor->shape.dims[axis]);
     }
     gst_structure_set(structure, "num_tensors", G_TYPE_INT, spec->count, NULL);
@@ -182,43 +202,51 @@ void gst_nn_spec_add_labels(const GstNnSpec *spec, GstStructure *structure)
     const NnTensor *tensor = &spec->tensors[0];
     bool integer = !nn_type_is_float(tensor->type);
     if (tensor->layout && !fixed_field(structure, "layout"))
-        gst_structure_set(structure, "layout", G_TYPE_STRING, nn_layout_names[tensor->layout], NULL);
+        gst_structure_set(structure, "layout", G_TYPE_STRING, nn_layout_names[tensor->layout],
+                          NULL);
     if (tensor->color && !fixed_field(structure, "color"))
         gst_structure_set(structure, "color", G_TYPE_STRING, nn_color_names[tensor->color], NULL);
     if (integer && tensor->quant.scale && !fixed_field(structure, "quant-scale"))
         gst_structure_set(structure, "quant-scale", G_TYPE_DOUBLE, tensor->quant.scale, NULL);
-    if (integer && (tensor->quant.scale || tensor->quant.zero_point) && !fixed_field(structure, "zero-point"))
+    if (integer && (tensor->quant.scale || tensor->quant.zero_point) &&
+        !fixed_field(structure, "zero-point"))
         gst_structure_set(structure, "zero-point", G_TYPE_INT, tensor->quant.zero_point, NULL);
 }
 
-static NnStatus check_labels(const NnTensor *tensor, const NnTensor *wanted, const char *whose, NnError *error)
+static NnStatus check_labels(const NnTensor *tensor, const NnTensor *wanted, const char *whose,
+                             NnError *error)
 {
     const NnQuant *quant = &tensor->quant;
     if (tensor->layout && wanted->layout && tensor->layout != wanted->layout)
-        return nn_invalid(error, "the layout is %s, but %s needs %s", nn_layout_names[tensor->layout], whose,
-                          nn_layout_names[wanted->layout]);
+        return nn_invalid(error, "the layout is %s, but %s needs %s",
+                          nn_layout_names[tensor->layout], whose, nn_layout_names[wanted->layout]);
     if (tensor->color && wanted->color && tensor->color != wanted->color)
-        return nn_invalid(error, "the color is %s, but %s needs %s", nn_color_names[tensor->color], whose,
-                          nn_color_names[wanted->color]);
+        return nn_invalid(error, "the color is %s, but %s needs %s", nn_color_names[tensor->color],
+                          whose, nn_color_names[wanted->color]);
     if (!nn_type_is_integer(tensor->type) || !quant->scale)
         return NN_OK;
     /* A model's file holds its scale as float32. */
     if (wanted->quant.scale && fabs(quant->scale / wanted->quant.scale - 1) > 1e-6)
-        return nn_invalid(error, "quant-scale is %.9g, but %s needs %.9g", quant->scale, whose, wanted->quant.scale);
+        return nn_invalid(error, "quant-scale is %.9g, but %s needs %.9g", quant->scale, whose,
+                          wanted->quant.scale);
     if (wanted->quant.zero_point && quant->zero_point != wanted->quant.zero_point)
-        return nn_invalid(error, "zero-point is %d, but %s needs %d", quant->zero_point, whose, wanted->quant.zero_point);
+        return nn_invalid(error, "zero-point is %d, but %s needs %d", quant->zero_point, whose,
+                          wanted->quant.zero_point);
     return NN_OK;
 }
 
-NnStatus gst_nn_spec_check(const GstNnSpec *spec, const GstNnSpec *wanted, const char *whose, NnError *error)
+NnStatus gst_nn_spec_check(const GstNnSpec *spec, const GstNnSpec *wanted, const char *whose,
+                           NnError *error)
 {
     if (wanted->count && wanted->count != spec->count)
-        return nn_invalid(error, "num_tensors is %d, but %s needs %d", spec->count, whose, wanted->count);
+        return nn_invalid(error, "num_tensors is %d, but %s needs %d", spec->count, whose,
+                          wanted->count);
     for (int i = 0; i < wanted->count; i++) {
         const NnTensor *have = &spec->tensors[i], *need = &wanted->tensors[i];
-        if ((need->type && need->type != have->type) || (need->shape.rank && !nn_shape_equivalent(&have->shape, &need->shape)))
-            return nn_invalid(error, "tensor %d is %s, but %s needs %s", i, nn_tensor_text(have).text, whose,
-                              nn_tensor_text(need).text);
+        if ((need->type && need->type != have->type) ||
+            (need->shape.rank && !nn_shape_equivalent(&have->shape, &need->shape)))
+            return nn_invalid(error, "tensor %d is %s, but %s needs %s", i,
+                              nn_tensor_text(have).text, whose, nn_tensor_text(need).text);
     }
     return check_labels(&spec->tensors[0], &wanted->tensors[0], whose, error);
 }

@@ -5,7 +5,8 @@
 
 #include "nn/tensor.h"
 
-/* Wide on purpose: an element explains what it can't take, where a template would only refuse it. */
+/* Wide on purpose: an element explains what it can't take, where a template would only refuse it.
+ */
 #define GST_NN_TENSOR_CAPS "other/tensors, format=(string)static"
 
 /* What caps say about a buffer's tensors. With `count` 0, only tensor 0's labels may be known. */

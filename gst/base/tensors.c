@@ -6,21 +6,27 @@ NnStatus gst_nn_check_buffer(GstBuffer *buffer, const GstNnSpec *spec, NnError *
 {
     guint64 size = gst_buffer_get_size(buffer), needed = gst_nn_spec_offset(spec, spec->count);
     if (size != needed)
-        return nn_invalid(error, "a buffer has a size of %" G_GUINT64_FORMAT " bytes, and its caps' %s%s must have %" G_GUINT64_FORMAT,
-                          size, nn_tensor_text(&spec->tensors[0]).text, spec->count > 1 ? " and the tensors after it" : "", needed);
+        return nn_invalid(error,
+                          "a buffer has a size of %" G_GUINT64_FORMAT
+                          " bytes, and its caps' %s%s must have %" G_GUINT64_FORMAT,
+                          size, nn_tensor_text(&spec->tensors[0]).text,
+                          spec->count > 1 ? " and the tensors after it" : "", needed);
     return NN_OK;
 }
 
 static GstMemory *copy_bytes(GstBuffer *buffer, gsize offset, gsize size)
 {
-    GstMemory *copy = gst_allocator_alloc(NULL, size, &(GstAllocationParams){.align = NN_ALIGNMENT - 1});
+    GstMemory *copy =
+        gst_allocator_alloc(NULL, size, &(GstAllocationParams){.align = NN_ALIGNMENT - 1});
     g_auto(GstNnMap) map = {0};
-    if (!gst_nn_map_for_writing(&map, copy, 1) || gst_buffer_extract(buffer, offset, map.data, size) != size)
+    if (!gst_nn_map_for_writing(&map, copy, 1) ||
+        gst_buffer_extract(buffer, offset, map.data, size) != size)
         g_clear_pointer(&copy, gst_memory_unref);
     return copy;
 }
 
-static gboolean map_memory(GstNnMap *map, GstMemory *memory, GstMapFlags flags, gsize skip, size_t alignment)
+static gboolean map_memory(GstNnMap *map, GstMemory *memory, GstMapFlags flags, gsize skip,
+                           size_t alignment)
 {
     if (!memory || !gst_memory_map(memory, &map->map, flags))
         return FALSE;
@@ -31,16 +37,21 @@ static gboolean map_memory(GstNnMap *map, GstMemory *memory, GstMapFlags flags, 
     return map->data != NULL;
 }
 
-NnStatus gst_nn_map_tensor(GstNnMap *map, GstBuffer *buffer, const GstNnSpec *spec, int index, NnError *error)
+NnStatus gst_nn_map_tensor(GstNnMap *map, GstBuffer *buffer, const GstNnSpec *spec, int index,
+                           NnError *error)
 {
-    gsize offset = gst_nn_spec_offset(spec, index), size = nn_tensor_bytes(&spec->tensors[index]), skip = 0;
+    gsize offset = gst_nn_spec_offset(spec, index), size = nn_tensor_bytes(&spec->tensors[index]),
+          skip = 0;
     guint first = 0, count = 0;
     NN_TRY(gst_nn_check_buffer(buffer, spec, error));
     if (gst_buffer_find_memory(buffer, offset, size, &first, &count, &skip) && count == 1 &&
-        map_memory(map, gst_buffer_peek_memory(buffer, first), GST_MAP_READ, skip, nn_type_size(spec->tensors[index].type)))
+        map_memory(map, gst_buffer_peek_memory(buffer, first), GST_MAP_READ, skip,
+                   nn_type_size(spec->tensors[index].type)))
         return NN_OK;
     g_autoptr(GstMemory) copy = copy_bytes(buffer, offset, size);
-    return map_memory(map, copy, GST_MAP_READ, 0, 1) ? NN_OK : nn_invalid(error, "the memory of tensor %d can't be mapped", index);
+    return map_memory(map, copy, GST_MAP_READ, 0, 1)
+               ? NN_OK
+               : nn_invalid(error, "the memory of tensor %d can't be mapped", index);
 }
 
 gboolean gst_nn_map_for_writing(GstNnMap *map, GstMemory *memory, size_t alignment)
@@ -71,10 +82,12 @@ GstMemory *gst_nn_share_bytes(GstBuffer *buffer, gsize offset, gsize size)
     GstMemory *memory = gst_buffer_peek_memory(buffer, first);
     if (count != 1 || GST_MEMORY_IS_NO_SHARE(memory))
         return copy_bytes(buffer, offset, size);
-    return memory->size == size ? gst_memory_ref(memory) : gst_memory_share(memory, (gssize)skip, (gssize)size);
+    return memory->size == size ? gst_memory_ref(memory)
+                                : gst_memory_share(memory, (gssize)skip, (gssize)size);
 }
 
-NnStatus gst_nn_loan_new(GstBuffer *buffer, const GstNnSpec *spec, int index, GstNnLoan **loan, NnError *error)
+NnStatus gst_nn_loan_new(GstBuffer *buffer, const GstNnSpec *spec, int index, GstNnLoan **loan,
+                         NnError *error)
 {
     *loan = g_new0(GstNnLoan, 1);
     (*loan)->buffer = gst_buffer_ref(buffer);
@@ -94,7 +107,8 @@ void gst_nn_loan_free(gpointer data)
 
 GstMemory *gst_nn_loan_to_memory(GstNnLoan *loan, gsize offset, gsize size)
 {
-    return gst_memory_new_wrapped(GST_MEMORY_FLAG_READONLY, (char *)loan->map.data + offset, size, 0, size, loan, gst_nn_loan_free);
+    return gst_memory_new_wrapped(GST_MEMORY_FLAG_READONLY, (char *)loan->map.data + offset, size,
+                                  0, size, loan, gst_nn_loan_free);
 }
 
 static gboolean may_pass(const GstMeta *meta)
@@ -123,7 +137,8 @@ void gst_nn_copy_metadata(GstBuffer *to, GstBuffer *from)
     gpointer state = NULL;
     for (GstMeta *meta; (meta = gst_buffer_iterate_meta(from, &state));)
         if (may_pass(meta) && meta->info->transform_func)
-            meta->info->transform_func(to, meta, from, _gst_meta_transform_copy, &(GstMetaTransformCopy){FALSE, 0, -1});
+            meta->info->transform_func(to, meta, from, _gst_meta_transform_copy,
+                                       &(GstMetaTransformCopy){FALSE, 0, -1});
 }
 
 GstBuffer *gst_nn_buffer_from_string(GString *text)
@@ -133,7 +148,8 @@ GstBuffer *gst_nn_buffer_from_string(GString *text)
     return gst_buffer_new_wrapped_full(0, bytes, length + 1, 0, length, bytes, g_free);
 }
 
-void gst_nn_read_doubles(const NnTensor *tensor, const void *data, size_t at, size_t n, double *values)
+void gst_nn_read_doubles(const NnTensor *tensor, const void *data, size_t at, size_t n,
+                         double *values)
 {
     NnNumberKernels kernels;
     NnPort port = nn_port(tensor);

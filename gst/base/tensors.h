@@ -14,7 +14,8 @@ typedef struct {
 } GstNnMap;
 
 /* For reading: dense, and aligned to the element. It is a copy only where the buffer's isn't. */
-NnStatus gst_nn_map_tensor(GstNnMap *map, GstBuffer *buffer, const GstNnSpec *spec, int index, NnError *error);
+NnStatus gst_nn_map_tensor(GstNnMap *map, GstBuffer *buffer, const GstNnSpec *spec, int index,
+                           NnError *error);
 /* Fails for memory that can't be written, or isn't aligned to `alignment`. */
 gboolean gst_nn_map_for_writing(GstNnMap *map, GstMemory *memory, size_t alignment);
 void gst_nn_unmap(GstNnMap *map);
@@ -30,7 +31,8 @@ typedef struct {
     GstNnMap map;
 } GstNnLoan;
 
-NnStatus gst_nn_loan_new(GstBuffer *buffer, const GstNnSpec *spec, int index, GstNnLoan **loan, NnError *error);
+NnStatus gst_nn_loan_new(GstBuffer *buffer, const GstNnSpec *spec, int index, GstNnLoan **loan,
+                         NnError *error);
 void gst_nn_loan_free(gpointer loan);
 /* A read-only memory with a part of the tensor. It takes the loan. */
 GstMemory *gst_nn_loan_to_memory(GstNnLoan *loan, gsize offset, gsize size);
@@ -45,4 +47,5 @@ void gst_nn_copy_metadata(GstBuffer *to, GstBuffer *from);
 GstBuffer *gst_nn_buffer_from_string(GString *text);
 
 /* Reads `n` values from index `at` of a mapped tensor. */
-void gst_nn_read_doubles(const NnTensor *tensor, const void *data, size_t at, size_t n, double *values);
+void gst_nn_read_doubles(const NnTensor *tensor, const void *data, size_t at, size_t n,
+                         double *values);

@@ -44,18 +44,23 @@ static GstCaps *source_caps_for(GstNnTransform *self, GstNnSettings *settings, G
 {
     GstCaps *template = gst_pad_get_pad_template_caps(self->parent.srcpad), *own = NULL;
     if (!gst_caps_is_fixed(input) || gst_nn_transform_load(self, settings, NULL) != NN_OK ||
-        GST_NN_TRANSFORM_GET_CLASS(self)->choose(self, settings->loaded, input, template, &own, NULL) != NN_OK)
+        GST_NN_TRANSFORM_GET_CLASS(self)->choose(self, settings->loaded, input, template, &own,
+                                                 NULL) != NN_OK)
         return template;
-    gst_structure_remove_fields(gst_caps_get_structure(own, 0), "layout", "color", "quant-scale", "zero-point", NULL);
+    gst_structure_remove_fields(gst_caps_get_structure(own, 0), "layout", "color", "quant-scale",
+                                "zero-point", NULL);
     return gst_caps_merge(own, template);
 }
 
-static GstCaps *transform_caps(GstBaseTransform *base, GstPadDirection direction, GstCaps *caps, GstCaps *filter)
+static GstCaps *transform_caps(GstBaseTransform *base, GstPadDirection direction, GstCaps *caps,
+                               GstCaps *filter)
 {
     GstNnTransform *self = (GstNnTransform *)base;
     g_autoptr(GstNnSettings) settings = gst_nn_transform_get_settings(self);
-    g_autoptr(GstCaps) result = (direction == GST_PAD_SRC ? sink_caps_for : source_caps_for)(self, settings, caps);
-    return filter ? gst_caps_intersect_full(result, filter, GST_CAPS_INTERSECT_FIRST) : gst_caps_ref(result);
+    g_autoptr(GstCaps) result =
+        (direction == GST_PAD_SRC ? sink_caps_for : source_caps_for)(self, settings, caps);
+    return filter ? gst_caps_intersect_full(result, filter, GST_CAPS_INTERSECT_FIRST)
+                  : gst_caps_ref(result);
 }
 
 /* The base class would put the peer's own caps first, hoping for passthrough. That would hand
@@ -65,7 +70,8 @@ static void answer_caps_query(GstBaseTransform *base, GstPadDirection direction,
     GstPad *other = direction == GST_PAD_SINK ? base->srcpad : base->sinkpad;
     GstCaps *filter = NULL;
     gst_query_parse_caps(query, &filter);
-    g_autoptr(GstCaps) template = gst_pad_get_pad_template_caps(other), peer = gst_pad_peer_query_caps(other, NULL);
+    g_autoptr(GstCaps) template = gst_pad_get_pad_template_caps(other),
+                       peer = gst_pad_peer_query_caps(other, NULL);
     g_autoptr(GstCaps) usable = gst_caps_intersect_full(peer, template, GST_CAPS_INTERSECT_FIRST);
     g_autoptr(GstCaps) result = transform_caps(base, GST_PAD_DIRECTION(other), usable, filter);
     gst_query_set_caps_result(query, result);
@@ -73,11 +79,13 @@ static void answer_caps_query(GstBaseTransform *base, GstPadDirection direction,
 
 static gboolean accept_caps(GstBaseTransform *base, GstPadDirection direction, GstCaps *caps)
 {
-    g_autoptr(GstCaps) template = gst_pad_get_pad_template_caps(direction == GST_PAD_SINK ? base->sinkpad : base->srcpad);
+    g_autoptr(GstCaps) template =
+        gst_pad_get_pad_template_caps(direction == GST_PAD_SINK ? base->sinkpad : base->srcpad);
     return gst_caps_can_intersect(caps, template);
 }
 
-static GstCaps *fixate_caps(GstBaseTransform *base, GstPadDirection direction, GstCaps *input, GstCaps *offered)
+static GstCaps *fixate_caps(GstBaseTransform *base, GstPadDirection direction, GstCaps *input,
+                            GstCaps *offered)
 {
     GstNnTransform *self = (GstNnTransform *)base;
     GstCaps *output = NULL;
@@ -117,8 +125,9 @@ void gst_nn_transform_renegotiate(GstNnTransform *self)
     g_autoptr(GstCaps) output = NULL;
     gst_nn_transform_free_job(self, &self->job);
     /* Negotiating drains the queues downstream, so it is left out where the caps stay. */
-    if (input && (!current || gst_nn_transform_choose(self, self->active, input, &output, NULL) != NN_OK ||
-                  !gst_caps_is_equal(output, current)))
+    if (input &&
+        (!current || gst_nn_transform_choose(self, self->active, input, &output, NULL) != NN_OK ||
+         !gst_caps_is_equal(output, current)))
         gst_base_transform_reconfigure_src(base);
 }
 
@@ -144,7 +153,8 @@ static gboolean sink_event(GstBaseTransform *base, GstEvent *event)
 
 static gboolean query(GstBaseTransform *base, GstPadDirection direction, GstQuery *asked)
 {
-    const GstStructure *structure = GST_QUERY_TYPE(asked) == GST_QUERY_CUSTOM ? gst_query_get_structure(asked) : NULL;
+    const GstStructure *structure =
+        GST_QUERY_TYPE(asked) == GST_QUERY_CUSTOM ? gst_query_get_structure(asked) : NULL;
     if (structure && gst_structure_has_name(structure, GST_NN_TRIAL_QUERY))
         return gst_nn_transform_answer_trial((GstNnTransform *)base, asked);
     if (GST_QUERY_TYPE(asked) != GST_QUERY_CAPS)
@@ -160,13 +170,15 @@ static gboolean propose_allocation(GstBaseTransform *base, GstQuery *decided, Gs
     return TRUE;
 }
 
-static GstFlowReturn submit_input_buffer(GstBaseTransform *base, gboolean discont, GstBuffer *buffer)
+static GstFlowReturn submit_input_buffer(GstBaseTransform *base, gboolean discont,
+                                         GstBuffer *buffer)
 {
     GstNnTransform *self = (GstNnTransform *)base;
     if (adopt_settings(self))
         gst_nn_transform_renegotiate(self);
     if (!gst_pad_has_current_caps(base->sinkpad)) {
-        fail(self, NN_INVALID, &(NnError){"a buffer came with no caps: put a caps filter before this element"});
+        fail(self, NN_INVALID,
+             &(NnError){"a buffer came with no caps: put a caps filter before this element"});
         gst_buffer_unref(buffer);
         return GST_FLOW_NOT_NEGOTIATED;
     }
@@ -181,12 +193,15 @@ static GstFlowReturn generate_output(GstBaseTransform *base, GstBuffer **output)
     if (!step.input)
         return GST_FLOW_OK;
     if (!self->job) {
-        g_autoptr(GstCaps) from = gst_pad_get_current_caps(base->sinkpad), to = gst_pad_get_current_caps(base->srcpad);
+        g_autoptr(GstCaps) from = gst_pad_get_current_caps(base->sinkpad),
+                           to = gst_pad_get_current_caps(base->srcpad);
         if (!from || !to || !set_caps(base, from, to))
             step.flow = GST_FLOW_NOT_NEGOTIATED;
     }
     NnError error;
-    NnStatus status = self->job ? GST_NN_TRANSFORM_GET_CLASS(self)->process(self, self->job, &step, &error) : NN_OK;
+    NnStatus status =
+        self->job ? GST_NN_TRANSFORM_GET_CLASS(self)->process(self, self->job, &step, &error)
+                  : NN_OK;
     if (status == NN_OK && step.flow == GST_FLOW_ERROR)
         status = nn_fail(&error, NN_NO_MEMORY, "no output buffer could be allocated");
     if (status != NN_OK) {
@@ -201,9 +216,11 @@ static GstFlowReturn generate_output(GstBaseTransform *base, GstBuffer **output)
     return step.flow;
 }
 
-gboolean gst_nn_transform_acquire(GstNnTransform *self, GstNnStep *step, const GstNnSizes *sizes, GstNnMap *maps)
+gboolean gst_nn_transform_acquire(GstNnTransform *self, GstNnStep *step, const GstNnSizes *sizes,
+                                  GstNnMap *maps)
 {
-    step->flow = gst_nn_output_acquire(&self->output, self->parent.srcpad, sizes, &step->output, maps);
+    step->flow =
+        gst_nn_output_acquire(&self->output, self->parent.srcpad, sizes, &step->output, maps);
     if (step->flow == GST_FLOW_OK)
         gst_nn_copy_metadata(step->output, step->input);
     return step->flow == GST_FLOW_OK;
@@ -211,7 +228,8 @@ gboolean gst_nn_transform_acquire(GstNnTransform *self, GstNnStep *step, const G
 
 void gst_nn_transform_send_gap(GstNnTransform *self, GstBuffer *input)
 {
-    GstClockTime start = GST_BUFFER_PTS_IS_VALID(input) ? GST_BUFFER_PTS(input) : self->parent.segment.start;
+    GstClockTime start =
+        GST_BUFFER_PTS_IS_VALID(input) ? GST_BUFFER_PTS(input) : self->parent.segment.start;
     gst_pad_push_event(self->parent.srcpad, gst_event_new_gap(start, GST_BUFFER_DURATION(input)));
 }
 
@@ -276,11 +294,16 @@ static void gst_nn_transform_init(GstNnTransform *self, const GstNnTransformClas
     gst_base_transform_set_passthrough(&self->parent, FALSE);
 }
 
-GST_NN_DEFINE_SHARED_TYPE(GstNnTransform, gst_nn_transform, GST_TYPE_BASE_TRANSFORM, G_TYPE_FLAG_ABSTRACT)
+GST_NN_DEFINE_SHARED_TYPE(GstNnTransform, gst_nn_transform, GST_TYPE_BASE_TRANSFORM,
+                          G_TYPE_FLAG_ABSTRACT)
 
-void gst_nn_transform_add_pads(GstNnTransformClass *klass, const char *sink_caps, const char *source_caps)
+void gst_nn_transform_add_pads(GstNnTransformClass *klass, const char *sink_caps,
+                               const char *source_caps)
 {
-    g_autoptr(GstCaps) sink = gst_caps_from_string(sink_caps), source = gst_caps_from_string(source_caps);
-    gst_element_class_add_pad_template(GST_ELEMENT_CLASS(klass), gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, sink));
-    gst_element_class_add_pad_template(GST_ELEMENT_CLASS(klass), gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, source));
+    g_autoptr(GstCaps) sink = gst_caps_from_string(sink_caps),
+                       source = gst_caps_from_string(source_caps);
+    gst_element_class_add_pad_template(
+        GST_ELEMENT_CLASS(klass), gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, sink));
+    gst_element_class_add_pad_template(
+        GST_ELEMENT_CLASS(klass), gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, source));
 }

@@ -75,14 +75,17 @@ GType gst_nn_transform_get_type(void);
 
 /* Properties get ids from 0, in the order that they are added. */
 void gst_nn_transform_add_property(GstNnTransformClass *klass, GParamSpec *property);
-void gst_nn_transform_add_pads(GstNnTransformClass *klass, const char *sink_caps, const char *source_caps);
+void gst_nn_transform_add_pads(GstNnTransformClass *klass, const char *sink_caps,
+                               const char *source_caps);
 
 /* Sets the step's output to a pooled buffer with the input's metadata, and maps its memories.
  * Without one, the step's flow says why. */
-gboolean gst_nn_transform_acquire(GstNnTransform *self, GstNnStep *step, const GstNnSizes *sizes, GstNnMap *maps);
+gboolean gst_nn_transform_acquire(GstNnTransform *self, GstNnStep *step, const GstNnSizes *sizes,
+                                  GstNnMap *maps);
 
 /* In place of the output that this input would have given. */
 void gst_nn_transform_send_gap(GstNnTransform *self, GstBuffer *input);
 
-/* For state of the element's own that `choose` or `plan` read. Call it from the streaming thread. */
+/* For state of the element's own that `choose` or `plan` read. Call it from the streaming thread.
+ */
 void gst_nn_transform_renegotiate(GstNnTransform *self);

@@ -9,9 +9,10 @@
     {                                                                                              \
         GType type = g_type_from_name(#Name);                                                      \
         return type ? type                                                                         \
-                    : g_type_register_static_simple(PARENT, #Name, sizeof(Name##Class),            \
-                                                    (GClassInitFunc)(GCallback)name##_class_init, sizeof(Name), \
-                                                    (GInstanceInitFunc)(GCallback)name##_init, flags); \
+                    : g_type_register_static_simple(                                               \
+                          PARENT, #Name, sizeof(Name##Class),                                      \
+                          (GClassInitFunc)(GCallback)name##_class_init, sizeof(Name),              \
+                          (GInstanceInitFunc)(GCallback)name##_init, flags);                       \
     }
 
 /* The enum of this name, whose values are the positions of `nicks`. The nicks

@@ -47,7 +47,8 @@ static void work(void *data)
 {
     const Worker *worker = data;
     GstNnWorkers *team = worker->team;
-    for (size_t begin; (begin = g_atomic_int_add(&team->next_window, 1) * team->window) < team->n_units;)
+    for (size_t begin;
+         (begin = g_atomic_int_add(&team->next_window, 1) * team->window) < team->n_units;)
         team->func(team->context, begin, MIN(begin + team->window, team->n_units), worker->scratch);
 }
 
@@ -70,7 +71,8 @@ NnStatus gst_nn_workers_run(GstNnWorkers *workers, GstNnWorkFunc func, gconstpoi
     }
     if (!workers->pool) {
         workers->pool = gst_shared_task_pool_new();
-        gst_shared_task_pool_set_max_threads(GST_SHARED_TASK_POOL(workers->pool), workers->count - 1);
+        gst_shared_task_pool_set_max_threads(GST_SHARED_TASK_POOL(workers->pool),
+                                             workers->count - 1);
         gst_task_pool_prepare(workers->pool, NULL);
     }
     workers->func = func;
@@ -99,8 +101,8 @@ static void run_phase(gconstpointer context, size_t begin, size_t end, void *scr
     phase->run(phase->plan, phase->buffers, begin, end, scratch);
 }
 
-NnStatus gst_nn_workers_run_plan(GstNnWorkers *workers, const NnPlan *plan, const NnBuffers *buffers,
-                                 NnError *error)
+NnStatus gst_nn_workers_run_plan(GstNnWorkers *workers, const NnPlan *plan,
+                                 const NnBuffers *buffers, NnError *error)
 {
     for (int i = 0; i < plan->n_phases; i++)
         NN_TRY(gst_nn_workers_run(workers, run_phase, &(Phase){plan, buffers, plan->phases[i].run},

@@ -6,7 +6,8 @@
 #include "nn/plan.h"
 
 #define GST_NN_MAX_THREADS 256
-#define GST_NN_THREADS_HELP "How many threads to use; 0 is one for each core. The result never depends on it"
+#define GST_NN_THREADS_HELP                                                                        \
+    "How many threads to use; 0 is one for each core. The result never depends on it"
 
 typedef struct GstNnWorkers GstNnWorkers;
 typedef void (*GstNnWorkFunc)(gconstpointer context, size_t begin, size_t end, void *scratch);
@@ -18,5 +19,5 @@ void gst_nn_workers_free(GstNnWorkers *workers);
 /* Returns when all the units are done. The calling thread is one of the workers. */
 NnStatus gst_nn_workers_run(GstNnWorkers *workers, GstNnWorkFunc func, gconstpointer context,
                             size_t n_units, size_t scratch_bytes, NnError *error);
-NnStatus gst_nn_workers_run_plan(GstNnWorkers *workers, const NnPlan *plan, const NnBuffers *buffers,
-                                 NnError *error);
+NnStatus gst_nn_workers_run_plan(GstNnWorkers *workers, const NnPlan *plan,
+                                 const NnBuffers *buffers, NnError *error);

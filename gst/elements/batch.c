@@ -22,7 +22,8 @@ typedef struct {
     GstAggregatorPad parent;
     GstNnSpec spec;
     int rate[2];
-    GQueue taken; /* For the batch that is being filled. Their timestamps are in the output's segment. */
+    GQueue taken; /* For the batch that is being filled. Their timestamps are in the output's
+                     segment. */
 } GstNnBatchPad;
 
 typedef GstAggregatorPadClass GstNnBatchPadClass;
@@ -91,8 +92,10 @@ static GPtrArray *list_pads(GstNnBatch *self)
 static GstClockTime running_time(GstAggregatorPad *pad, GstBuffer *buffer)
 {
     GST_OBJECT_LOCK(pad);
-    GstClockTime time = pad->segment.format == GST_FORMAT_TIME ? gst_segment_to_running_time(&pad->segment, GST_FORMAT_TIME, GST_BUFFER_PTS(buffer))
-                                                               : GST_CLOCK_TIME_NONE;
+    GstClockTime time =
+        pad->segment.format == GST_FORMAT_TIME
+            ? gst_segment_to_running_time(&pad->segment, GST_FORMAT_TIME, GST_BUFFER_PTS(buffer))
+            : GST_CLOCK_TIME_NONE;
     GST_OBJECT_UNLOCK(pad);
     return time;
 }
@@ -100,7 +103,8 @@ static GstClockTime running_time(GstAggregatorPad *pad, GstBuffer *buffer)
 static GstClockTime output_time(GstNnBatch *self, GstClockTime running)
 {
     GST_OBJECT_LOCK(self);
-    GstClockTime time = gst_segment_position_from_running_time(&GST_AGGREGATOR_PAD(self->parent.srcpad)->segment, GST_FORMAT_TIME, running);
+    GstClockTime time = gst_segment_position_from_running_time(
+        &GST_AGGREGATOR_PAD(self->parent.srcpad)->segment, GST_FORMAT_TIME, running);
     GST_OBJECT_UNLOCK(self);
     return time;
 }
@@ -121,11 +125,13 @@ static GstClockTime get_next_time(GstAggregator *aggregator)
 
 static gboolean is_gap(GstBuffer *buffer)
 {
-    return !buffer || (GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_GAP) && !gst_buffer_get_size(buffer));
+    return !buffer ||
+           (GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_GAP) && !gst_buffer_get_size(buffer));
 }
 
 /* Takes the pad's buffers into the batch. `must_send` is set if one has to wait for the next. */
-static NnStatus take_buffers(GstNnBatch *self, GstNnBatchPad *pad, gboolean *must_send, NnError *error)
+static NnStatus take_buffers(GstNnBatch *self, GstNnBatchPad *pad, gboolean *must_send,
+                             NnError *error)
 {
     while (pad->taken.length < self->frames_now && gst_aggregator_pad_has_buffer(&pad->parent)) {
         g_autoptr(GstBuffer) buffer = gst_aggregator_pad_peek_buffer(&pad->parent);
@@ -133,9 +139,13 @@ static NnStatus take_buffers(GstNnBatch *self, GstNnBatchPad *pad, gboolean *mus
             break;
         if (!is_gap(buffer)) {
             NnError reason;
-            if (self->spec.count && gst_nn_spec_check(&pad->spec, &self->spec, self->first_name, &reason) != NN_OK) {
+            if (self->spec.count &&
+                gst_nn_spec_check(&pad->spec, &self->spec, self->first_name, &reason) != NN_OK) {
                 *must_send = pad->taken.length > 0;
-                return *must_send ? NN_OK : nn_invalid(error, "all pads must have one shape and type: on %s, %s", GST_OBJECT_NAME(pad), reason.message);
+                return *must_send
+                           ? NN_OK
+                           : nn_invalid(error, "all pads must have one shape and type: on %s, %s",
+                                        GST_OBJECT_NAME(pad), reason.message);
             }
             NN_TRY(gst_nn_check_buffer(buffer, &pad->spec, error));
             if (!self->spec.count) {
@@ -153,7 +163,8 @@ static NnStatus take_buffers(GstNnBatch *self, GstNnBatchPad *pad, gboolean *mus
     return NN_OK;
 }
 
-static NnStatus negotiate_batch(GstNnBatch *self, const GPtrArray *pads, GstNnSpec *batch, NnError *error)
+static NnStatus negotiate_batch(GstNnBatch *self, const GPtrArray *pads, GstNnSpec *batch,
+                                NnError *error)
 {
     int rate[2] = {0, 1};
     *batch = self->spec;
@@ -167,8 +178,8 @@ static NnStatus negotiate_batch(GstNnBatch *self, const GPtrArray *pads, GstNnSp
             memcpy(rate, own, sizeof rate);
     }
     gst_util_fraction_multiply(rate[0], rate[1], 1, (int)self->frames_now, &rate[0], &rate[1]);
-    if (!self->must_negotiate && memcmp(rate, self->sent_rate, sizeof rate) == 0 && self->sent.count &&
-        gst_nn_spec_check(batch, &self->sent, "", NULL) == NN_OK)
+    if (!self->must_negotiate && memcmp(rate, self->sent_rate, sizeof rate) == 0 &&
+        self->sent.count && gst_nn_spec_check(batch, &self->sent, "", NULL) == NN_OK)
         return NN_OK;
 
     g_autoptr(GstCaps) caps = NULL;
@@ -193,27 +204,31 @@ static void fill_slot(const GstNnBatch *self, const GstNnMap *maps, size_t index
     }
 }
 
-static void describe_slot(GstStructure *meta, size_t index, const GstNnBatchPad *pad, GstBuffer *buffer, GstBuffer *batch)
+static void describe_slot(GstStructure *meta, size_t index, const GstNnBatchPad *pad,
+                          GstBuffer *buffer, GstBuffer *batch)
 {
     const GstStructure *geometry = buffer ? gst_nn_buffer_get_geometry_meta(buffer) : NULL;
     GstStructure *slot = geometry ? gst_structure_copy(geometry) : gst_structure_new_empty("slot");
     GstBuffer *timed = buffer ? buffer : batch;
     gst_structure_set_name(slot, "slot");
-    gst_structure_set(slot, "pts", G_TYPE_UINT64, GST_BUFFER_PTS(timed), "duration", G_TYPE_UINT64, GST_BUFFER_DURATION(timed),
-                      "pad", G_TYPE_INT, number_of(pad), "filler", G_TYPE_BOOLEAN, is_gap(buffer), NULL);
+    gst_structure_set(slot, "pts", G_TYPE_UINT64, GST_BUFFER_PTS(timed), "duration", G_TYPE_UINT64,
+                      GST_BUFFER_DURATION(timed), "pad", G_TYPE_INT, number_of(pad), "filler",
+                      G_TYPE_BOOLEAN, is_gap(buffer), NULL);
     char room[32];
     GValue value = G_VALUE_INIT;
     g_value_take_boxed(g_value_init(&value, GST_TYPE_STRUCTURE), slot);
     gst_structure_take_value(meta, gst_nn_slot_name(index, room), &value);
 }
 
-static void fill_batch(GstNnBatch *self, const GPtrArray *pads, GstBuffer *batch, const GstNnMap *maps)
+static void fill_batch(GstNnBatch *self, const GPtrArray *pads, GstBuffer *batch,
+                       const GstNnMap *maps)
 {
     GstStructure *meta = gst_nn_buffer_add_geometry_meta(batch);
     gst_structure_set(meta, "n-slots", G_TYPE_INT, (int)(pads->len * self->frames_now), NULL);
     GST_BUFFER_PTS(batch) = output_time(self, self->start);
     if (self->sent_rate[0])
-        GST_BUFFER_DURATION(batch) = gst_util_uint64_scale_int(GST_SECOND, self->sent_rate[1], self->sent_rate[0]);
+        GST_BUFFER_DURATION(batch) =
+            gst_util_uint64_scale_int(GST_SECOND, self->sent_rate[1], self->sent_rate[0]);
     for (size_t i = 0; i < pads->len * self->frames_now; i++) {
         GstNnBatchPad *pad = pads->pdata[i / self->frames_now];
         g_autoptr(GstBuffer) buffer = g_queue_pop_head(&pad->taken);
@@ -232,7 +247,8 @@ static void start_batch(GstNnBatch *self)
     self->frames_now = 0;
 }
 
-static NnStatus send_batch(GstNnBatch *self, const GPtrArray *pads, GstFlowReturn *flow, NnError *error)
+static NnStatus send_batch(GstNnBatch *self, const GPtrArray *pads, GstFlowReturn *flow,
+                           NnError *error)
 {
     GstNnSpec spec;
     GstNnMap maps[NN_MAX_TENSORS] = {0};
@@ -304,12 +320,16 @@ static gboolean take_caps(GstNnBatch *self, GstNnBatchPad *pad, GstCaps *caps)
         gst_nn_post_error(self, status, &error);
         return FALSE;
     }
-    if (!gst_structure_get_fraction(gst_caps_get_structure(caps, 0), "framerate", &pad->rate[0], &pad->rate[1]))
+    if (!gst_structure_get_fraction(gst_caps_get_structure(caps, 0), "framerate", &pad->rate[0],
+                                    &pad->rate[1]))
         pad->rate[0] = 0;
     /* Cameras run free of each other, so a batch takes a frame's period to fill. */
-    GstClockTime period = pad->rate[0] > 0 ? gst_util_uint64_scale_int(GST_SECOND, pad->rate[1], pad->rate[0]) : USUAL_PERIOD;
+    GstClockTime period = pad->rate[0] > 0
+                              ? gst_util_uint64_scale_int(GST_SECOND, pad->rate[1], pad->rate[0])
+                              : USUAL_PERIOD;
     self->longest_period = MAX(self->longest_period, period);
-    GstClockTime latency = self->longest_period * CLAMP(g_atomic_int_get(&self->frames), 1, MOST_FRAMES);
+    GstClockTime latency =
+        self->longest_period * CLAMP(g_atomic_int_get(&self->frames), 1, MOST_FRAMES);
     gst_aggregator_set_latency(&self->parent, latency, latency);
     return TRUE;
 }
@@ -353,7 +373,9 @@ static gboolean sink_query(GstAggregator *aggregator, GstAggregatorPad *pad, Gst
     GstCaps *filter = NULL;
     gst_query_parse_caps(query, &filter);
     g_autoptr(GstCaps) caps = slot_caps(aggregator);
-    g_autoptr(GstCaps) result = filter ? gst_caps_intersect_full(caps, filter, GST_CAPS_INTERSECT_FIRST) : gst_caps_ref(caps);
+    g_autoptr(GstCaps) result =
+        filter ? gst_caps_intersect_full(caps, filter, GST_CAPS_INTERSECT_FIRST)
+               : gst_caps_ref(caps);
     gst_query_set_caps_result(query, result);
     return TRUE;
 }
@@ -377,8 +399,11 @@ static gboolean stop(GstAggregator *aggregator)
 static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *property)
 {
     int frames = g_value_get_int(value);
-    if ((frames < 1 || frames > MOST_FRAMES) && gst_pad_has_current_caps(GST_AGGREGATOR(object)->srcpad))
-        gst_nn_post_warning(object, "Ignoring frames=%d, and keeping what was set before: it is outside 1..%d", frames, MOST_FRAMES);
+    if ((frames < 1 || frames > MOST_FRAMES) &&
+        gst_pad_has_current_caps(GST_AGGREGATOR(object)->srcpad))
+        gst_nn_post_warning(
+            object, "Ignoring frames=%d, and keeping what was set before: it is outside 1..%d",
+            frames, MOST_FRAMES);
     else
         g_atomic_int_set(&((GstNnBatch *)object)->frames, frames);
 }
@@ -390,15 +415,22 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *p
 
 static void gst_nn_batch_class_init(GstNnBatchClass *klass)
 {
-    static GstStaticPadTemplate sink = GST_STATIC_PAD_TEMPLATE("sink_%u", GST_PAD_SINK, GST_PAD_REQUEST, GST_STATIC_CAPS(GST_NN_TENSOR_CAPS));
-    static GstStaticPadTemplate source = GST_STATIC_PAD_TEMPLATE("src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS(GST_NN_TENSOR_CAPS));
+    static GstStaticPadTemplate sink = GST_STATIC_PAD_TEMPLATE(
+        "sink_%u", GST_PAD_SINK, GST_PAD_REQUEST, GST_STATIC_CAPS(GST_NN_TENSOR_CAPS));
+    static GstStaticPadTemplate source = GST_STATIC_PAD_TEMPLATE(
+        "src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS(GST_NN_TENSOR_CAPS));
     GstElementClass *element = GST_ELEMENT_CLASS(klass);
-    gst_element_class_set_static_metadata(element, "Batch", "Muxer/Tensor", "Joins the tensors of several cameras, or several of one, along axis 0", GST_NN_AUTHOR);
-    gst_element_class_add_static_pad_template_with_gtype(element, &sink, gst_nn_batch_pad_get_type());
+    gst_element_class_set_static_metadata(
+        element, "Batch", "Muxer/Tensor",
+        "Joins the tensors of several cameras, or several of one, along axis 0", GST_NN_AUTHOR);
+    gst_element_class_add_static_pad_template_with_gtype(element, &sink,
+                                                         gst_nn_batch_pad_get_type());
     gst_element_class_add_static_pad_template_with_gtype(element, &source, GST_TYPE_AGGREGATOR_PAD);
     G_OBJECT_CLASS(klass)->set_property = set_property;
     G_OBJECT_CLASS(klass)->get_property = get_property;
-    g_object_class_install_property(G_OBJECT_CLASS(klass), 1, gst_nn_int_property("frames", "How many buffers a batch takes from each pad", 1));
+    g_object_class_install_property(
+        G_OBJECT_CLASS(klass), 1,
+        gst_nn_int_property("frames", "How many buffers a batch takes from each pad", 1));
     klass->get_next_time = get_next_time;
     klass->aggregate = aggregate;
     klass->negotiate = negotiate;

@@ -19,7 +19,8 @@ typedef struct {
 
 typedef GstNnTransformClass GstNnConvertClass;
 GType gst_nn_convert_get_type(void);
-G_DEFINE_TYPE_WITH_CODE(GstNnConvert, gst_nn_convert, GST_TYPE_NN_TRANSFORM, G_IMPLEMENT_INTERFACE(GST_TYPE_VIDEO_DIRECTION, NULL))
+G_DEFINE_TYPE_WITH_CODE(GstNnConvert, gst_nn_convert, GST_TYPE_NN_TRANSFORM,
+                        G_IMPLEMENT_INTERFACE(GST_TYPE_VIDEO_DIRECTION, NULL))
 GST_ELEMENT_REGISTER_DEFINE(nnconvert, "nnconvert", GST_RANK_NONE, gst_nn_convert_get_type())
 
 typedef struct {
@@ -37,30 +38,36 @@ typedef struct {
     GstNnWorkers *workers;
     NnFrameFormat format; /* The converter's, which the metas and the memory may change. */
     NnConverter *converter;
-    GArray *regions;      /* Of the frame in hand. */
+    GArray *regions; /* Of the frame in hand. */
 } Job;
 
-static NnStatus describe(Job *job, GstNnTransform *self, const GstNnConvertSettings *settings, GstCaps *input, NnError *error)
+static NnStatus describe(Job *job, GstNnTransform *self, const GstNnConvertSettings *settings,
+                         GstCaps *input, NnError *error)
 {
     job->settings = settings;
-    job->direction = settings->direction == GST_VIDEO_ORIENTATION_AUTO ? (NnDirection)g_atomic_int_get(&((GstNnConvert *)self)->tagged_direction)
-                                                                       : (NnDirection)settings->direction;
+    job->direction = settings->direction == GST_VIDEO_ORIENTATION_AUTO
+                         ? (NnDirection)g_atomic_int_get(&((GstNnConvert *)self)->tagged_direction)
+                         : (NnDirection)settings->direction;
     return gst_nn_video_info_read(&job->video, input, &settings->colorimetry, error);
 }
 
-static NnStatus output_for(gconstpointer context, const GstNnWanted *wanted, GstNnSpec *output, NnError *error)
+static NnStatus output_for(gconstpointer context, const GstNnWanted *wanted, GstNnSpec *output,
+                           NnError *error)
 {
     const Job *job = context;
     NnConversion conversion;
     output->count = 1;
-    return gst_nn_convert_resolve(job->settings, &job->video, job->direction, wanted, &conversion, output->tensors, error);
+    return gst_nn_convert_resolve(job->settings, &job->video, job->direction, wanted, &conversion,
+                                  output->tensors, error);
 }
 
-static NnStatus choose(GstNnTransform *self, gconstpointer settings, GstCaps *input, GstCaps *peer, GstCaps **output, NnError *error)
+static NnStatus choose(GstNnTransform *self, gconstpointer settings, GstCaps *input, GstCaps *peer,
+                       GstCaps **output, NnError *error)
 {
     Job job;
     NN_TRY(describe(&job, self, settings, input, error));
-    return gst_nn_choose_tensor_caps(output_for, &job, gst_caps_get_structure(input, 0), peer, output, error);
+    return gst_nn_choose_tensor_caps(output_for, &job, gst_caps_get_structure(input, 0), peer,
+                                     output, error);
 }
 
 static NnStatus build_converter(Job *job, const NnFrameFormat *format, NnError *error)
@@ -70,7 +77,8 @@ static NnStatus build_converter(Job *job, const NnFrameFormat *format, NnError *
     return nn_converter_new(format, &job->conversion, &job->kernels, &job->converter, error);
 }
 
-static NnStatus plan(GstNnTransform *self, gconstpointer settings, GstCaps *input, GstCaps *output, gpointer data, NnError *error)
+static NnStatus plan(GstNnTransform *self, gconstpointer settings, GstCaps *input, GstCaps *output,
+                     gpointer data, NnError *error)
 {
     Job *job = data;
     GstNnWanted chosen;
@@ -81,12 +89,15 @@ static NnStatus plan(GstNnTransform *self, gconstpointer settings, GstCaps *inpu
     GstNnWanted unscaled = {chosen.spec};
     NnQuant quant = chosen.spec.tensors[0].quant;
     unscaled.spec.tensors[0].quant = (NnQuant){0};
-    if (gst_nn_convert_resolve(settings, &job->video, job->direction, &unscaled, &job->conversion, &described, NULL) != NN_OK ||
+    if (gst_nn_convert_resolve(settings, &job->video, job->direction, &unscaled, &job->conversion,
+                               &described, NULL) != NN_OK ||
         described.quant.scale != quant.scale || described.quant.zero_point != quant.zero_point)
-        NN_TRY(gst_nn_convert_resolve(settings, &job->video, job->direction, &chosen, &job->conversion, &described, error));
+        NN_TRY(gst_nn_convert_resolve(settings, &job->video, job->direction, &chosen,
+                                      &job->conversion, &described, error));
 
     gboolean planar = described.layout == NN_NCHW;
-    job->size = (NnSides){(int)described.shape.dims[planar ? 3 : 2], (int)described.shape.dims[planar ? 2 : 1]};
+    job->size = (NnSides){(int)described.shape.dims[planar ? 3 : 2],
+                          (int)described.shape.dims[planar ? 2 : 1]};
     job->regions = g_array_new(FALSE, FALSE, sizeof(Region));
     NN_TRY(nn_kernels_choose(&job->kernels, error));
     NN_TRY(gst_nn_workers_new(job->settings->n_threads, &job->workers, error));
@@ -106,19 +117,23 @@ static void announce(GstNnTransform *self, gpointer data)
 {
     const Job *job = data;
     g_autofree char *colorimetry = gst_video_colorimetry_to_string(&job->video.colorimetry);
-    GST_INFO_OBJECT(self, "%s %dx%d with colorimetry %s to %s, on instruction set %s", GST_VIDEO_INFO_NAME(&job->video),
-                    job->video.width, job->video.height, GST_STR_NULL(colorimetry),
-                    nn_tensor_text(&job->conversion.tensor).text, nn_simd_name(job->kernels.simd));
+    GST_INFO_OBJECT(self, "%s %dx%d with colorimetry %s to %s, on instruction set %s",
+                    GST_VIDEO_INFO_NAME(&job->video), job->video.width, job->video.height,
+                    GST_STR_NULL(colorimetry), nn_tensor_text(&job->conversion.tensor).text,
+                    nn_simd_name(job->kernels.simd));
     gst_nn_convert_warn(self, job->settings, &job->video, &job->conversion);
 }
 
 static NnRect widen_region(const Job *job, const GstVideoRegionOfInterestMeta *meta, NnRect bounds)
 {
     /* A detector may have stored a negative position in these unsigned fields. */
-    double x = (gint)meta->x, y = (gint)meta->y, aspect = (double)job->video.par_n / job->video.par_d;
-    if ((gint)meta->w <= 0 || (gint)meta->h <= 0 || !gst_nn_clip(bounds, x, y, x + meta->w, y + meta->h).width)
+    double x = (gint)meta->x, y = (gint)meta->y,
+           aspect = (double)job->video.par_n / job->video.par_d;
+    if ((gint)meta->w <= 0 || (gint)meta->h <= 0 ||
+        !gst_nn_clip(bounds, x, y, x + meta->w, y + meta->h).width)
         return (NnRect){0};
-    double growth = 1 + 2 * job->settings->region_margin, width = meta->w * growth, height = meta->h * growth;
+    double growth = 1 + 2 * job->settings->region_margin, width = meta->w * growth,
+           height = meta->h * growth;
     if (job->settings->region_square) {
         height = MAX(height, width * aspect);
         width = height / aspect;
@@ -133,7 +148,8 @@ static void find_regions(Job *job, GstBuffer *buffer, NnRect bounds)
     const char *type = job->settings->region_type;
     gpointer state = NULL;
     g_array_set_size(job->regions, 0);
-    for (GstMeta *found; (found = gst_buffer_iterate_meta_filtered(buffer, &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE));) {
+    for (GstMeta *found; (found = gst_buffer_iterate_meta_filtered(
+                              buffer, &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE));) {
         const GstVideoRegionOfInterestMeta *meta = (GstVideoRegionOfInterestMeta *)found;
         Region region = {widen_region(job, meta, bounds), meta->id};
         if (region.rect.width && (!type || g_strcmp0(type, g_quark_to_string(meta->roi_type)) == 0))
@@ -144,18 +160,32 @@ static void find_regions(Job *job, GstBuffer *buffer, NnRect bounds)
 static NnGeometry place(const Job *job, NnRect source)
 {
     const NnRecipe *recipe = &job->settings->recipe;
-    NnSize shown = nn_shown_size(source, job->direction, (double)job->video.par_n / job->video.par_d);
+    NnSize shown =
+        nn_shown_size(source, job->direction, (double)job->video.par_n / job->video.par_d);
     return (NnGeometry){source, job->direction,
-                        job->settings->places_by_fit ? nn_fit_place(&recipe->fit, shown, job->size.width, job->size.height)
-                                                     : nn_recipe_place(recipe, shown, job->size)};
+                        job->settings->places_by_fit
+                            ? nn_fit_place(&recipe->fit, shown, job->size.width, job->size.height)
+                            : nn_recipe_place(recipe, shown, job->size)};
 }
 
 static void add_meta(const Job *job, const NnGeometry *geometry, const GstNnStep *step)
 {
     NnAffine m = nn_geometry_to_frame(geometry);
     NnRect content = nn_geometry_content(geometry, job->size.width, job->size.height);
-    GstNnGeometry meta = {m.xx, m.yx, m.xy, m.yy, m.x0, m.y0, job->size.width, job->size.height, job->format.width,
-                          job->format.height, content.x, content.y, content.width, content.height};
+    GstNnGeometry meta = {m.xx,
+                          m.yx,
+                          m.xy,
+                          m.yy,
+                          m.x0,
+                          m.y0,
+                          job->size.width,
+                          job->size.height,
+                          job->format.width,
+                          job->format.height,
+                          content.x,
+                          content.y,
+                          content.width,
+                          content.height};
     if (job->settings->regions) {
         meta.region_id = g_array_index(job->regions, Region, step->index).id;
         meta.region_index = (gint)step->index;
@@ -181,8 +211,8 @@ static NnStatus process(GstNnTransform *self, gpointer data, GstNnStep *step, Nn
     Job *job = data;
     g_auto(GstNnFrame) frame = {0};
     NN_TRY(gst_nn_frame_map(&frame, &job->video, step->input, error));
-    if (!job->converter || frame.format.width != job->format.width || frame.format.height != job->format.height ||
-        frame.format.uncached != job->format.uncached)
+    if (!job->converter || frame.format.width != job->format.width ||
+        frame.format.height != job->format.height || frame.format.uncached != job->format.uncached)
         NN_TRY(build_converter(job, &frame.format, error));
 
     NnRect source = frame.shown;
@@ -203,7 +233,8 @@ static NnStatus process(GstNnTransform *self, gpointer data, GstNnStep *step, Nn
     NnGeometry geometry = place(job, source);
     add_meta(job, &geometry, step);
     size_t n_units = nn_converter_set_geometry(job->converter, &geometry);
-    return gst_nn_workers_run(job->workers, convert_units, &(Run){job->converter, &frame.frame, tensor.data}, n_units,
+    return gst_nn_workers_run(job->workers, convert_units,
+                              &(Run){job->converter, &frame.frame, tensor.data}, n_units,
                               nn_converter_scratch_bytes(job->converter), error);
 }
 
@@ -235,8 +266,10 @@ static gboolean propose_allocation(GstBaseTransform *base, GstQuery *decided, Gs
 static void gst_nn_convert_class_init(GstNnConvertClass *klass)
 {
     GST_DEBUG_CATEGORY_INIT(convert_debug, "nnconvert", 0, "Video frames to tensors");
-    gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), "Frame to tensor", "Filter/Converter/Video/Tensor",
-                                          "Converts, resizes and normalizes video frames into a model's input, in one pass", GST_NN_AUTHOR);
+    gst_element_class_set_static_metadata(
+        GST_ELEMENT_CLASS(klass), "Frame to tensor", "Filter/Converter/Video/Tensor",
+        "Converts, resizes and normalizes video frames into a model's input, in one pass",
+        GST_NN_AUTHOR);
     g_autofree char *frames = gst_nn_frame_caps();
     gst_nn_transform_add_pads(klass, frames, GST_NN_TENSOR_CAPS);
     gst_nn_convert_add_properties(klass);

@@ -9,7 +9,7 @@
 #include "nn/image/recipe.h"
 
 typedef struct {
-    NnRecipe recipe; /* With the user's values laid over it. */
+    NnRecipe recipe;  /* With the user's values laid over it. */
     size_t counts[2]; /* Of the user's mean and std. */
     double pixel_scale;
     gboolean places_by_fit, has_zero_point;
@@ -26,7 +26,8 @@ typedef struct {
 void gst_nn_convert_add_properties(GstNnTransformClass *klass);
 NnStatus gst_nn_convert_load(GstNnTransform *self, GstNnSettings *settings, NnError *error);
 
-/* `described` is the tensor as the caps give it. For plain pixels that differs from the conversion's. */
+/* `described` is the tensor as the caps give it. For plain pixels that differs from the
+ * conversion's. */
 NnStatus gst_nn_convert_resolve(const GstNnConvertSettings *settings, const GstVideoInfo *video,
                                 NnDirection direction, const GstNnWanted *wanted,
                                 NnConversion *conversion, NnTensor *described, NnError *error);

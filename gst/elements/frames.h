@@ -11,7 +11,8 @@
 char *gst_nn_frame_caps(void);
 
 /* Reads fixed caps, DMA_DRM ones too. The known parts of `colorimetry` replace the caps'. */
-NnStatus gst_nn_video_info_read(GstVideoInfo *info, const GstCaps *caps, const GstVideoColorimetry *colorimetry, NnError *error);
+NnStatus gst_nn_video_info_read(GstVideoInfo *info, const GstCaps *caps,
+                                const GstVideoColorimetry *colorimetry, NnError *error);
 
 /* Starts zeroed. */
 typedef struct {
@@ -25,7 +26,8 @@ typedef struct {
 NnFrameFormat gst_nn_frame_format(const GstVideoInfo *info);
 
 /* Checks the metas against the memory, and maps each plane where it lies. */
-NnStatus gst_nn_frame_map(GstNnFrame *frame, const GstVideoInfo *info, GstBuffer *buffer, NnError *error);
+NnStatus gst_nn_frame_map(GstNnFrame *frame, const GstVideoInfo *info, GstBuffer *buffer,
+                          NnError *error);
 void gst_nn_frame_unmap(GstNnFrame *frame);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GstNnFrame, gst_nn_frame_unmap)
 

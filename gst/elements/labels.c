@@ -40,8 +40,9 @@ typedef struct {
 static NnStatus load(GstNnTransform *self, GstNnSettings *settings, NnError *error)
 {
     Settings *loaded = settings->loaded;
-    *loaded = (Settings){gst_nn_settings_text(settings, LABELS), NULL, gst_nn_settings_int(settings, TOP_K),
-                         gst_nn_settings_int(settings, LABEL_OFFSET), gst_nn_input_load(settings, INPUT)};
+    *loaded = (Settings){
+        gst_nn_settings_text(settings, LABELS), NULL, gst_nn_settings_int(settings, TOP_K),
+        gst_nn_settings_int(settings, LABEL_OFFSET), gst_nn_input_load(settings, INPUT)};
     if (loaded->top_k < 1)
         return nn_invalid(error, "top-k %d must be at least 1", loaded->top_k);
     if (loaded->path)
@@ -50,13 +51,15 @@ static NnStatus load(GstNnTransform *self, GstNnSettings *settings, NnError *err
     return NN_OK;
 }
 
-static NnStatus choose(GstNnTransform *self, gconstpointer loaded, GstCaps *input, GstCaps *peer, GstCaps **output, NnError *error)
+static NnStatus choose(GstNnTransform *self, gconstpointer loaded, GstCaps *input, GstCaps *peer,
+                       GstCaps **output, NnError *error)
 {
     *output = gst_caps_from_string(TEXT_CAPS);
     return NN_OK;
 }
 
-static NnStatus plan(GstNnTransform *self, gconstpointer loaded, GstCaps *input, GstCaps *output, gpointer data, NnError *error)
+static NnStatus plan(GstNnTransform *self, gconstpointer loaded, GstCaps *input, GstCaps *output,
+                     gpointer data, NnError *error)
 {
     Job *job = data;
     const Settings *settings = job->settings = loaded;
@@ -71,9 +74,13 @@ static NnStatus plan(GstNnTransform *self, gconstpointer loaded, GstCaps *input,
     job->rows = nn_shape_product(shape, 0, axis);
     job->top_k = MIN(job->classes, (size_t)settings->top_k);
     if (settings->labels && settings->labels->len != (gint64)job->classes + settings->offset)
-        return nn_invalid(error, "labels \"%s\" has %u labels, which doesn't fit the %zu scores of shape %s with label-offset %d; "
-                          "label-offset=%" G_GINT64_FORMAT " would line their ends up", settings->path, settings->labels->len, job->classes,
-                          nn_shape_text(shape).text, settings->offset, (gint64)settings->labels->len - (gint64)job->classes);
+        return nn_invalid(error,
+                          "labels \"%s\" has %u labels, which doesn't fit the %zu scores of shape "
+                          "%s with label-offset %d; "
+                          "label-offset=%" G_GINT64_FORMAT " would line their ends up",
+                          settings->path, settings->labels->len, job->classes,
+                          nn_shape_text(shape).text, settings->offset,
+                          (gint64)settings->labels->len - (gint64)job->classes);
     return nn_arena_alloc(&job->arena, job->ranked, 2 * job->top_k, error);
 }
 
@@ -100,7 +107,8 @@ static NnRanking rank_row(const Job *job, const void *scores, size_t row)
 }
 
 /* Adds the row's lines to the text. The best result's fields are also the message's own. */
-static void describe_row(const Job *job, const void *scores, size_t row, GString *text, GstStructure *message)
+static void describe_row(const Job *job, const void *scores, size_t row, GString *text,
+                         GstStructure *message)
 {
     g_auto(GValue) results = G_VALUE_INIT;
     g_value_init(&results, GST_TYPE_ARRAY);
@@ -109,12 +117,15 @@ static void describe_row(const Job *job, const void *scores, size_t row, GString
         char room[24], number[G_ASCII_DTOSTR_BUF_SIZE];
         double score = 0;
         gst_nn_read_doubles(&job->scores, scores, row * job->classes + index, 1, &score);
-        const char *label = gst_nn_labels_get(job->settings->labels, index, job->settings->offset, room);
-        g_string_append_printf(text, "%s\t%s\n", label, g_ascii_formatd(number, sizeof number, "%.6g", score));
+        const char *label =
+            gst_nn_labels_get(job->settings->labels, index, job->settings->offset, room);
+        g_string_append_printf(text, "%s\t%s\n", label,
+                               g_ascii_formatd(number, sizeof number, "%.6g", score));
 
         GstStructure *result = gst_structure_new_empty("result");
         for (int i = 0; i < (gst_value_array_get_size(&results) ? 1 : 2); i++)
-            gst_structure_set(i ? message : result, "label", G_TYPE_STRING, label, "score", G_TYPE_DOUBLE, score, "class", G_TYPE_INT, index, NULL);
+            gst_structure_set(i ? message : result, "label", G_TYPE_STRING, label, "score",
+                              G_TYPE_DOUBLE, score, "class", G_TYPE_INT, index, NULL);
         GValue item = G_VALUE_INIT;
         g_value_take_boxed(g_value_init(&item, GST_TYPE_STRUCTURE), result);
         gst_value_array_append_and_take_value(&results, &item);
@@ -133,12 +144,17 @@ static NnStatus process(GstNnTransform *self, gpointer data, GstNnStep *step, Nn
         gboolean is_filler = FALSE;
         if (slot && gst_structure_get_boolean(slot, "filler", &is_filler) && is_filler)
             continue;
-        GstStructure *message = gst_structure_new("nnlabels", "pts", G_TYPE_UINT64, GST_BUFFER_PTS(step->input), "slot", G_TYPE_INT, (int)row, NULL);
-        for (const char *const *field = (const char *const[]){"pts", "pad", "region-id", "region-index", "region-count", NULL}; slot && *field; field++)
+        GstStructure *message =
+            gst_structure_new("nnlabels", "pts", G_TYPE_UINT64, GST_BUFFER_PTS(step->input), "slot",
+                              G_TYPE_INT, (int)row, NULL);
+        for (const char *const *field = (const char *const[]){"pts", "pad", "region-id",
+                                                              "region-index", "region-count", NULL};
+             slot && *field; field++)
             if (gst_structure_has_field(slot, *field))
                 gst_structure_set_value(message, *field, gst_structure_get_value(slot, *field));
         describe_row(job, scores.data, row, text, message);
-        gst_element_post_message(GST_ELEMENT(self), gst_message_new_element(GST_OBJECT(self), message));
+        gst_element_post_message(GST_ELEMENT(self),
+                                 gst_message_new_element(GST_OBJECT(self), message));
     }
     step->output = gst_nn_buffer_from_string(text);
     gst_nn_copy_metadata(step->output, step->input);
@@ -147,12 +163,18 @@ static NnStatus process(GstNnTransform *self, gpointer data, GstNnStep *step, Nn
 
 static void gst_nn_labels_class_init(GstNnLabelsClass *klass)
 {
-    gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), "Class labels", "Filter/Converter/Tensor",
-                                          "Names a classifier's best scores, as text and in a message", GST_NN_AUTHOR);
+    gst_element_class_set_static_metadata(
+        GST_ELEMENT_CLASS(klass), "Class labels", "Filter/Converter/Tensor",
+        "Names a classifier's best scores, as text and in a message", GST_NN_AUTHOR);
     gst_nn_transform_add_pads(klass, GST_NN_TENSOR_CAPS, TEXT_CAPS);
     gst_nn_transform_add_property(klass, gst_nn_text_property("labels", GST_NN_LABELS_HELP, NULL));
-    gst_nn_transform_add_property(klass, gst_nn_int_property("top-k", "How many of the best classes to give", 1));
-    gst_nn_transform_add_property(klass, gst_nn_int_property("label-offset", "Added to a class to find its label: 1 if the labels start with a background that the model lacks, and -1 for the reverse", 0));
+    gst_nn_transform_add_property(
+        klass, gst_nn_int_property("top-k", "How many of the best classes to give", 1));
+    gst_nn_transform_add_property(
+        klass, gst_nn_int_property("label-offset",
+                                   "Added to a class to find its label: 1 if the labels start with "
+                                   "a background that the model lacks, and -1 for the reverse",
+                                   0));
     gst_nn_input_add_properties(klass);
     klass->loaded_size = sizeof(Settings);
     klass->load = load;

@@ -50,14 +50,16 @@ static NnStatus load(GstNnTransform *self, GstNnSettings *settings, NnError *err
 static void prefer(gconstpointer rules, const GstStructure *downstream, GstCaps *preferred)
 {
     GstNnSpec wanted, input;
-    if (gst_nn_spec_read(&wanted, downstream, NULL) != NN_OK || !gst_nn_rules_infer_back(rules, &wanted, &input))
+    if (gst_nn_spec_read(&wanted, downstream, NULL) != NN_OK ||
+        !gst_nn_rules_infer_back(rules, &wanted, &input))
         return;
     GstStructure *structure = gst_nn_spec_to_structure(&input);
     gst_nn_spec_add_labels(&input, structure);
     gst_caps_append_structure(preferred, structure);
 }
 
-static NnStatus output_for(gconstpointer context, const GstNnWanted *wanted, GstNnSpec *output, NnError *error)
+static NnStatus output_for(gconstpointer context, const GstNnWanted *wanted, GstNnSpec *output,
+                           NnError *error)
 {
     const Job *job = context;
     NnOperands operands;
@@ -69,7 +71,8 @@ static NnStatus choose(GstNnTransform *self, gconstpointer rules, GstCaps *input
 {
     Job job = {rules};
     NN_TRY(gst_nn_spec_from_caps(&job.input, input, error));
-    return gst_nn_choose_tensor_caps(output_for, &job, gst_caps_get_structure(input, 0), peer, output, error);
+    return gst_nn_choose_tensor_caps(output_for, &job, gst_caps_get_structure(input, 0), peer,
+                                     output, error);
 }
 
 static NnStatus plan(GstNnTransform *self, gconstpointer rules, GstCaps *input, GstCaps *output,
@@ -100,17 +103,22 @@ static void announce(GstNnTransform *self, gpointer data)
 {
     const Job *job = data;
     const NnOperands *operands = &job->plan->operands;
-    GST_INFO_OBJECT(self, "%s to %s, on instruction set %s", nn_tensor_text(&operands->inputs[0]).text,
-                    nn_tensor_text(&operands->outputs[0]).text, nn_simd_name(job->plan->kernels.simd));
-    if (job->rules->request.quant.scale && !job->rules->request.type && nn_type_is_float(operands->outputs[0].type))
-        gst_nn_post_warning(self, "quant-scale has no effect on %s output: set dtype, or for the input set input-quant-scale",
+    GST_INFO_OBJECT(
+        self, "%s to %s, on instruction set %s", nn_tensor_text(&operands->inputs[0]).text,
+        nn_tensor_text(&operands->outputs[0]).text, nn_simd_name(job->plan->kernels.simd));
+    if (job->rules->request.quant.scale && !job->rules->request.type &&
+        nn_type_is_float(operands->outputs[0].type))
+        gst_nn_post_warning(self,
+                            "quant-scale has no effect on %s output: set dtype, or for the input "
+                            "set input-quant-scale",
                             nn_type_name(operands->outputs[0].type));
 }
 
 /* The model's input size, from the geometry meta or from any slot of it. */
 static void find_picture_size(GstBuffer *buffer, NnBuffers *buffers)
 {
-    for (int slot = 0; slot < MAX(gst_nn_slot_count(buffer), 1) && !buffers->picture_width; slot++) {
+    for (int slot = 0; slot < MAX(gst_nn_slot_count(buffer), 1) && !buffers->picture_width;
+         slot++) {
         GstNnGeometry geometry;
         if (gst_nn_geometry_from_buffer(&geometry, buffer, slot) && geometry.tensor_height > 0) {
             buffers->picture_width = geometry.tensor_width;
@@ -140,20 +148,25 @@ static gboolean map_in_place(const Job *job, GstBuffer *buffer, GstNnMap *map)
     const NnOperands *operands = &job->plan->operands;
     guint index = job->rules->input.index;
     return job->plan->in_place && operands->n_outputs == 1 && gst_buffer_is_writable(buffer) &&
-           gst_nn_buffer_is_plain(buffer, &job->input) && gst_buffer_is_memory_range_writable(buffer, index, 1) &&
-           gst_nn_map_for_writing(map, gst_buffer_peek_memory(buffer, index), nn_type_size(operands->inputs[0].type));
+           gst_nn_buffer_is_plain(buffer, &job->input) &&
+           gst_buffer_is_memory_range_writable(buffer, index, 1) &&
+           gst_nn_map_for_writing(map, gst_buffer_peek_memory(buffer, index),
+                                  nn_type_size(operands->inputs[0].type));
 }
 
 /* The tensors that pass through, around those that were computed into `pooled`, if any were. */
-static NnStatus assemble(const Job *job, GstNnStep *step, GstBuffer *pooled, const GstNnMap *computed, NnError *error)
+static NnStatus assemble(const Job *job, GstNnStep *step, GstBuffer *pooled,
+                         const GstNnMap *computed, NnError *error)
 {
     const NnOperands *operands = &job->plan->operands;
     int index = pooled ? job->rules->input.index : -1;
     step->output = gst_buffer_new();
     gst_nn_copy_metadata(step->output, step->input);
     for (int i = 0; i < job->input.count; i += i == index ? operands->n_inputs : 1) {
-        GstMemory *memory = i == index ? gst_nn_lend_memory(pooled, 0, computed[0].data)
-                                       : gst_nn_share_bytes(step->input, gst_nn_spec_offset(&job->input, i), nn_tensor_bytes(&job->input.tensors[i]));
+        GstMemory *memory =
+            i == index ? gst_nn_lend_memory(pooled, 0, computed[0].data)
+                       : gst_nn_share_bytes(step->input, gst_nn_spec_offset(&job->input, i),
+                                            nn_tensor_bytes(&job->input.tensors[i]));
         if (!memory)
             return nn_invalid(error, "the memory of tensor %d can't be mapped", i);
         gst_buffer_append_memory(step->output, memory);
@@ -168,10 +181,13 @@ static NnStatus run_out_of_place(GstNnOperator *self, Job *job, GstNnStep *step,
 {
     const NnOperands *operands = &job->plan->operands;
     for (int i = 0; i < operands->n_inputs; i++)
-        NN_TRY(gst_nn_map_tensor(&inputs[i], step->input, &job->input, job->rules->input.index + i, error));
+        NN_TRY(gst_nn_map_tensor(&inputs[i], step->input, &job->input, job->rules->input.index + i,
+                                 error));
     GstNnSizes sizes = gst_nn_sizes_of(operands->outputs, operands->n_outputs);
     if (operands->n_inputs == job->input.count)
-        return gst_nn_transform_acquire(&self->parent, step, &sizes, outputs) ? run(self, job, step->input, inputs, outputs, error) : NN_OK;
+        return gst_nn_transform_acquire(&self->parent, step, &sizes, outputs)
+                   ? run(self, job, step->input, inputs, outputs, error)
+                   : NN_OK;
 
     g_autoptr(GstBuffer) pooled = NULL;
     step->flow = gst_nn_output_acquire(&self->parent.output, NULL, &sizes, &pooled, outputs);
@@ -236,15 +252,19 @@ static void class_init(gpointer data, gpointer entry)
     GObjectClass *object = data;
     const NnOp *op = klass->op = entry;
     parent_class = g_type_class_peek_parent(klass);
-    gst_element_class_set_static_metadata(data, op->title, "Filter/Tensor", op->summary, GST_NN_AUTHOR);
+    gst_element_class_set_static_metadata(data, op->title, "Filter/Tensor", op->summary,
+                                          GST_NN_AUTHOR);
     gst_nn_transform_add_pads(transform, GST_NN_TENSOR_CAPS, GST_NN_TENSOR_CAPS);
     gst_nn_rules_add_properties(transform, op);
     klass->get_setting = object->get_property;
     object->get_property = get_property;
     object->finalize = finalize;
-    for (const NnAttr *attr = op->attrs + gst_nn_attributes_end(op); attr < op->attrs + nn_op_attr_count(op); attr++)
-        g_object_class_install_property(object, FIRST_STATE_ID + (guint)attr->initial,
-                                        g_param_spec_string(attr->name, attr->name, attr->help, NULL, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
+    for (const NnAttr *attr = op->attrs + gst_nn_attributes_end(op);
+         attr < op->attrs + nn_op_attr_count(op); attr++)
+        g_object_class_install_property(
+            object, FIRST_STATE_ID + (guint)attr->initial,
+            g_param_spec_string(attr->name, attr->name, attr->help, NULL,
+                                G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
     transform->parent.stop = stop;
     transform->loaded_size = sizeof(GstNnRules);
     transform->load = load;
@@ -270,10 +290,13 @@ static gboolean register_operators(GstPlugin *plugin)
         if (op->flags & (NN_OP_INTERNAL | NN_OP_TEXT))
             continue;
         g_autofree char *name = g_strconcat("nn", op->name, NULL);
-        g_autofree char *type_name = g_strdup_printf("GstNn%c%s", g_ascii_toupper(op->name[0]), op->name + 1);
+        g_autofree char *type_name =
+            g_strdup_printf("GstNn%c%s", g_ascii_toupper(op->name[0]), op->name + 1);
         GTypeInfo info = {sizeof(GstNnOperatorClass), .class_init = class_init, .class_data = op,
                           sizeof(GstNnOperator), .instance_init = instance_init};
-        if (!gst_element_register(plugin, name, GST_RANK_NONE, g_type_register_static(GST_TYPE_NN_TRANSFORM, type_name, &info, 0)))
+        if (!gst_element_register(
+                plugin, name, GST_RANK_NONE,
+                g_type_register_static(GST_TYPE_NN_TRANSFORM, type_name, &info, 0)))
             return FALSE;
     }
     return TRUE;

@@ -13,15 +13,31 @@ void gst_nn_rules_add_properties(GstNnTransformClass *klass, const NnOp *op)
     gst_nn_input_add_properties(klass);
     gst_nn_transform_add_property(klass, gst_nn_int_property("n-threads", GST_NN_THREADS_HELP, 1));
     if (nn_op_takes_request(op)) {
-        gst_nn_transform_add_property(klass, gst_nn_enum_property("dtype", "The output's type; auto is downstream's, else float32 for integer input and the input's for float", GST_NN_TYPE_DTYPE, 0));
-        gst_nn_transform_add_property(klass, gst_nn_double_property("quant-scale", "What one step of an integer output stands for; 0 is downstream's", 0));
-        gst_nn_transform_add_property(klass, gst_nn_int_property("zero-point", "The integer that stands for 0 in the output; unset, downstream's", 0));
+        gst_nn_transform_add_property(
+            klass, gst_nn_enum_property("dtype",
+                                        "The output's type; auto is downstream's, else float32 for "
+                                        "integer input and the input's for float",
+                                        GST_NN_TYPE_DTYPE, 0));
+        gst_nn_transform_add_property(
+            klass, gst_nn_double_property(
+                       "quant-scale",
+                       "What one step of an integer output stands for; 0 is downstream's", 0));
+        gst_nn_transform_add_property(
+            klass, gst_nn_int_property(
+                       "zero-point",
+                       "The integer that stands for 0 in the output; unset, downstream's", 0));
     }
     for (int i = 0; i < nn_op_param_count(op); i++)
-        gst_nn_transform_add_property(klass, gst_nn_text_property(op->params[i].name, op->params[i].help, NULL));
+        gst_nn_transform_add_property(
+            klass, gst_nn_text_property(op->params[i].name, op->params[i].help, NULL));
     if (nn_op_param_count(op)) {
-        gst_nn_transform_add_property(klass, gst_nn_text_property("weights", "A safetensors file with the parameters that aren't given as lists", NULL));
-        gst_nn_transform_add_property(klass, gst_nn_text_property("prefix", "The layer's name in that file, such as layer1.0.bn1", NULL));
+        gst_nn_transform_add_property(
+            klass, gst_nn_text_property(
+                       "weights",
+                       "A safetensors file with the parameters that aren't given as lists", NULL));
+        gst_nn_transform_add_property(
+            klass, gst_nn_text_property(
+                       "prefix", "The layer's name in that file, such as layer1.0.bn1", NULL));
     }
 }
 
@@ -29,15 +45,23 @@ static NnStatus load_params(GstNnRules *rules, GstNnSettings *settings, guint id
 {
     const NnOp *op = rules->op;
     for (int i = 0; i < nn_op_param_count(op); i++)
-        NN_TRY(gst_nn_settings_list(settings, id++, op->params[i].name, &rules->params[i].values, &rules->params[i].count, error));
-    const char *path = gst_nn_settings_text(settings, id), *prefix = gst_nn_settings_text(settings, id + 1);
+        NN_TRY(gst_nn_settings_list(settings, id++, op->params[i].name, &rules->params[i].values,
+                                    &rules->params[i].count, error));
+    const char *path = gst_nn_settings_text(settings, id),
+               *prefix = gst_nn_settings_text(settings, id + 1);
     if (!path)
-        return prefix ? nn_invalid(error, "prefix \"%s\" is set, and needs weights, the file that it is in", prefix) : NN_OK;
-    GPtrArray *owned = gst_nn_settings_own(settings, g_ptr_array_new_with_free_func(g_free), (GDestroyNotify)g_ptr_array_unref);
+        return prefix
+                   ? nn_invalid(error,
+                                "prefix \"%s\" is set, and needs weights, the file that it is in",
+                                prefix)
+                   : NN_OK;
+    GPtrArray *owned = gst_nn_settings_own(settings, g_ptr_array_new_with_free_func(g_free),
+                                           (GDestroyNotify)g_ptr_array_unref);
     return gst_nn_weights_read(path, prefix, op, rules->params, owned, error);
 }
 
-NnStatus gst_nn_rules_load(GstNnRules *rules, const NnOp *op, GstNnSettings *settings, NnError *error)
+NnStatus gst_nn_rules_load(GstNnRules *rules, const NnOp *op, GstNnSettings *settings,
+                           NnError *error)
 {
     guint id = gst_nn_attributes_end(op);
     rules->op = op;
@@ -47,9 +71,11 @@ NnStatus gst_nn_rules_load(GstNnRules *rules, const NnOp *op, GstNnSettings *set
     rules->n_threads = gst_nn_settings_int(settings, id++);
     if (nn_op_takes_request(op)) {
         NnType type = gst_nn_settings_int(settings, id);
-        rules->request = (NnFormatRequest){type, type != NN_TYPE_UNKNOWN,
-                                           {gst_nn_settings_number(settings, id + 1), gst_nn_settings_int(settings, id + 2)},
-                                           settings->is_set[id + 2]};
+        rules->request = (NnFormatRequest){
+            type,
+            type != NN_TYPE_UNKNOWN,
+            {gst_nn_settings_number(settings, id + 1), gst_nn_settings_int(settings, id + 2)},
+            settings->is_set[id + 2]};
         NN_TRY(nn_tensor_check(&(NnTensor){type, .quant = rules->request.quant}, error));
         id += 3;
     }
@@ -69,8 +95,9 @@ static NnFormatRequest request_for(const GstNnRules *rules, const GstNnWanted *w
     return request;
 }
 
-NnStatus gst_nn_rules_infer(const GstNnRules *rules, const GstNnSpec *input, const GstNnWanted *wanted,
-                            NnOperands *operands, GstNnSpec *output, NnError *error)
+NnStatus gst_nn_rules_infer(const GstNnRules *rules, const GstNnSpec *input,
+                            const GstNnWanted *wanted, NnOperands *operands, GstNnSpec *output,
+                            NnError *error)
 {
     int index = rules->input.index;
     *operands = (NnOperands){1};
@@ -87,7 +114,9 @@ NnStatus gst_nn_rules_infer(const GstNnRules *rules, const GstNnSpec *input, con
 
     int count = input->count - operands->n_inputs + operands->n_outputs;
     if (count > NN_MAX_TENSORS)
-        return nn_fail(error, NN_TOO_LARGE, "the output would have %d tensors, over the limit of %d", count, NN_MAX_TENSORS);
+        return nn_fail(error, NN_TOO_LARGE,
+                       "the output would have %d tensors, over the limit of %d", count,
+                       NN_MAX_TENSORS);
     *output = (GstNnSpec){0};
     for (int i = 0; i < input->count; i += i == index ? operands->n_inputs : 1)
         output->tensors[output->count++] = i == index ? operands->outputs[0] : input->tensors[i];
@@ -125,7 +154,8 @@ gboolean gst_nn_rules_infer_back(const GstNnRules *rules, const GstNnSpec *wante
 {
     int index = rules->input.index;
     *input = *wanted;
-    if (index < 0 || index >= MAX(wanted->count, 1) || !reverse(rules, &wanted->tensors[index], &input->tensors[index]))
+    if (index < 0 || index >= MAX(wanted->count, 1) ||
+        !reverse(rules, &wanted->tensors[index], &input->tensors[index]))
         return FALSE;
     if (input->tensors[index].shape.rank)
         input->count -= count_outputs(rules, input->tensors[index]) - 1;

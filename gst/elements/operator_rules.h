@@ -14,11 +14,14 @@ typedef struct {
 } GstNnRules;
 
 void gst_nn_rules_add_properties(GstNnTransformClass *klass, const NnOp *op);
-NnStatus gst_nn_rules_load(GstNnRules *rules, const NnOp *op, GstNnSettings *settings, NnError *error);
+NnStatus gst_nn_rules_load(GstNnRules *rules, const NnOp *op, GstNnSettings *settings,
+                           NnError *error);
 
 /* Output 0 takes the place of the inputs, and any other outputs go last. */
-NnStatus gst_nn_rules_infer(const GstNnRules *rules, const GstNnSpec *input, const GstNnWanted *wanted,
-                            NnOperands *operands, GstNnSpec *output, NnError *error);
+NnStatus gst_nn_rules_infer(const GstNnRules *rules, const GstNnSpec *input,
+                            const GstNnWanted *wanted, NnOperands *operands, GstNnSpec *output,
+                            NnError *error);
 
 /* As much of the input as follows from what downstream wants. */
-gboolean gst_nn_rules_infer_back(const GstNnRules *rules, const GstNnSpec *wanted, GstNnSpec *input);
+gboolean gst_nn_rules_infer_back(const GstNnRules *rules, const GstNnSpec *wanted,
+                                 GstNnSpec *input);

@@ -14,5 +14,6 @@ static gboolean plugin_init(GstPlugin *plugin)
            GST_ELEMENT_REGISTER(nnoperators, plugin);
 }
 
-GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, nn, "Camera frames to normalized tensors, and the operators around a model",
+GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, nn,
+                  "Camera frames to normalized tensors, and the operators around a model",
                   plugin_init, VERSION, "LGPL", PACKAGE, PACKAGE)

@@ -1,6 +1,7 @@
 /* nntextnorm: the core's text operator, on buffers of text.
  *
- * gst-launch-1.0 filesrc location=captions.txt ! text/x-raw,format=utf8 ! nntextnorm split-lines=true ! fdsink */
+ * gst-launch-1.0 filesrc location=captions.txt ! text/x-raw,format=utf8 ! nntextnorm
+ * split-lines=true ! fdsink */
 #include <string.h>
 
 #include "gst/base/workers.h"
@@ -41,18 +42,21 @@ static NnStatus load(GstNnTransform *self, GstNnSettings *settings, NnError *err
     return NN_OK;
 }
 
-static NnStatus choose(GstNnTransform *self, gconstpointer loaded, GstCaps *input, GstCaps *peer, GstCaps **output, NnError *error)
+static NnStatus choose(GstNnTransform *self, gconstpointer loaded, GstCaps *input, GstCaps *peer,
+                       GstCaps **output, NnError *error)
 {
     *output = gst_caps_from_string(TEXT_CAPS);
     return NN_OK;
 }
 
-static NnStatus plan(GstNnTransform *self, gconstpointer loaded, GstCaps *input, GstCaps *output, gpointer data, NnError *error)
+static NnStatus plan(GstNnTransform *self, gconstpointer loaded, GstCaps *input, GstCaps *output,
+                     gpointer data, NnError *error)
 {
     Job *job = data;
     job->settings = loaded;
     NN_TRY(gst_nn_workers_new(1, &job->workers, error));
-    return nn_plan_new(op, job->settings->attrs, &(NnOperands){1, {{NN_STRING, {1, {1}}}}}, &(NnKernels){0}, &job->plan, error);
+    return nn_plan_new(op, job->settings->attrs, &(NnOperands){1, {{NN_STRING, {1, {1}}}}},
+                       &(NnKernels){0}, &job->plan, error);
 }
 
 static void clear_job(gpointer data)
@@ -66,7 +70,8 @@ static NnString next_string(NnString *rest, gboolean splits_lines)
 {
     const char *end = splits_lines && rest->length ? memchr(rest->bytes, '\n', rest->length) : NULL;
     NnString line = {rest->bytes, end ? (size_t)(end - rest->bytes) : rest->length};
-    *rest = (NnString){rest->bytes + line.length + (end != NULL), rest->length - line.length - (end != NULL)};
+    *rest = (NnString){rest->bytes + line.length + (end != NULL),
+                       rest->length - line.length - (end != NULL)};
     return line;
 }
 
@@ -112,9 +117,11 @@ static NnStatus normalize(Job *job, NnString text, GstBuffer **output, NnError *
     NN_TRY(nn_plan_begin(job->plan, &buffers, error));
     g_autofree void *results = buffers.outputs[0] = g_try_malloc(buffers.output_bytes);
     if (!results)
-        return nn_fail(error, NN_NO_MEMORY, "out of memory for %zu bytes of text", buffers.output_bytes);
+        return nn_fail(error, NN_NO_MEMORY, "out of memory for %zu bytes of text",
+                       buffers.output_bytes);
     NN_TRY(gst_nn_workers_run_plan(job->workers, job->plan, &buffers, error));
-    *output = to_buffer(results, splits_lines && text.length && text.bytes[text.length - 1] == '\n');
+    *output =
+        to_buffer(results, splits_lines && text.length && text.bytes[text.length - 1] == '\n');
     return NN_OK;
 }
 
@@ -123,7 +130,8 @@ static NnStatus process(GstNnTransform *self, gpointer job, GstNnStep *step, NnE
     GstMapInfo map;
     if (!gst_buffer_map(step->input, &map, GST_MAP_READ))
         return nn_invalid(error, "the text's memory can't be mapped");
-    NnStatus status = normalize(job, (NnString){map.size ? (const char *)map.data : "", map.size}, &step->output, error);
+    NnStatus status = normalize(job, (NnString){map.size ? (const char *)map.data : "", map.size},
+                                &step->output, error);
     gst_buffer_unmap(step->input, &map);
     if (status == NN_OK)
         gst_nn_copy_metadata(step->output, step->input);
@@ -133,10 +141,13 @@ static NnStatus process(GstNnTransform *self, gpointer job, GstNnStep *step, NnE
 static void gst_nn_text_norm_class_init(GstNnTextNormClass *klass)
 {
     nn_op_find("textnorm", &op, NULL);
-    gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), op->title, "Filter/Text", op->summary, GST_NN_AUTHOR);
+    gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), op->title, "Filter/Text",
+                                          op->summary, GST_NN_AUTHOR);
     gst_nn_transform_add_pads(klass, TEXT_CAPS, TEXT_CAPS);
     gst_nn_attributes_add(klass, op);
-    gst_nn_transform_add_property(klass, gst_nn_bool_property("split-lines", "Treat each line of a buffer as a text of its own", FALSE));
+    gst_nn_transform_add_property(
+        klass, gst_nn_bool_property("split-lines",
+                                    "Treat each line of a buffer as a text of its own", FALSE));
     klass->loaded_size = sizeof(Settings);
     klass->load = load;
     klass->choose = choose;

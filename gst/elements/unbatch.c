@@ -1,6 +1,7 @@
 /* nnunbatch: each slot of a batch to the pad of its camera, with its own timestamp and geometry.
  *
- * ... ! nnbatch ! nnonnx model=m.onnx ! nnunbatch name=u  u.src_0 ! queue ! fakesink  u.src_1 ! queue ! fakesink */
+ * ... ! nnbatch ! nnonnx model=m.onnx ! nnunbatch name=u  u.src_0 ! queue ! fakesink  u.src_1 !
+ * queue ! fakesink */
 #include "gst/base/negotiation.h"
 #include "gst/base/report.h"
 #include "gst/base/tensors.h"
@@ -63,10 +64,12 @@ static NnStatus prepare_pad(const Batch *batch, GstNnUnbatchPad *pad, int own_sl
 {
     GstNnUnbatch *self = batch->self;
     start_stream(self, &pad->parent);
-    if (gst_pad_check_reconfigure(&pad->parent) || pad->caps_version != self->caps_version || pad->n_slots != batch->n_slots || pad->own_slots != own_slots) {
+    if (gst_pad_check_reconfigure(&pad->parent) || pad->caps_version != self->caps_version ||
+        pad->n_slots != batch->n_slots || pad->own_slots != own_slots) {
         g_autoptr(GstCaps) input = gst_pad_get_current_caps(self->sink), caps = NULL;
         int rate[2] = {0, 1};
-        gst_structure_get_fraction(gst_caps_get_structure(input, 0), "framerate", &rate[0], &rate[1]);
+        gst_structure_get_fraction(gst_caps_get_structure(input, 0), "framerate", &rate[0],
+                                   &rate[1]);
         gst_util_fraction_multiply(rate[0], rate[1], own_slots, 1, &rate[0], &rate[1]);
         NN_TRY(gst_nn_spell_tensor_caps(&batch->slot_spec, rate, &pad->parent, &caps, error));
         gst_pad_push_event(&pad->parent, gst_event_new_caps(caps));
@@ -83,22 +86,28 @@ static NnStatus prepare_pad(const Batch *batch, GstNnUnbatchPad *pad, int own_sl
 
 static void send_gap(GstPad *pad, GstBuffer *timed)
 {
-    gst_pad_push_event(pad, gst_event_new_gap(GST_BUFFER_PTS_IS_VALID(timed) ? GST_BUFFER_PTS(timed) : 0, GST_BUFFER_DURATION(timed)));
+    gst_pad_push_event(pad,
+                       gst_event_new_gap(GST_BUFFER_PTS_IS_VALID(timed) ? GST_BUFFER_PTS(timed) : 0,
+                                         GST_BUFFER_DURATION(timed)));
 }
 
-static NnStatus send_slot(const Batch *batch, GstPad *pad, int index, GstFlowReturn *flow, NnError *error)
+static NnStatus send_slot(const Batch *batch, GstPad *pad, int index, GstFlowReturn *flow,
+                          NnError *error)
 {
     g_autoptr(GstBuffer) buffer = gst_buffer_new();
     gboolean is_filler = FALSE;
-    const GstStructure *slot = gst_nn_slot_count(batch->buffer) ? gst_nn_slot(batch->buffer, index) : NULL;
+    const GstStructure *slot =
+        gst_nn_slot_count(batch->buffer) ? gst_nn_slot(batch->buffer, index) : NULL;
     /* A copy of the batch's meta for each slot would cost the square of their number. */
-    gst_buffer_copy_into(buffer, batch->buffer, GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS, 0, -1);
+    gst_buffer_copy_into(buffer, batch->buffer, GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS,
+                         0, -1);
     if (!slot)
         gst_nn_copy_metadata(buffer, batch->buffer);
     if (slot) {
         GstNnGeometry geometry;
-        gst_structure_get(slot, "pts", G_TYPE_UINT64, &GST_BUFFER_PTS(buffer), "duration", G_TYPE_UINT64, &GST_BUFFER_DURATION(buffer),
-                          "filler", G_TYPE_BOOLEAN, &is_filler, NULL);
+        gst_structure_get(slot, "pts", G_TYPE_UINT64, &GST_BUFFER_PTS(buffer), "duration",
+                          G_TYPE_UINT64, &GST_BUFFER_DURATION(buffer), "filler", G_TYPE_BOOLEAN,
+                          &is_filler, NULL);
         if (gst_nn_geometry_from_structure(&geometry, slot))
             gst_nn_geometry_to_structure(&geometry, gst_nn_buffer_add_geometry_meta(buffer));
     }
@@ -121,7 +130,8 @@ static GstFlowReturn combine(GstFlowReturn so_far, GstFlowReturn next)
 {
     if (so_far <= GST_FLOW_NOT_NEGOTIATED || so_far == GST_FLOW_FLUSHING)
         return so_far;
-    return next == GST_FLOW_NOT_LINKED || (next == GST_FLOW_EOS && so_far == GST_FLOW_OK) ? so_far : next;
+    return next == GST_FLOW_NOT_LINKED || (next == GST_FLOW_EOS && so_far == GST_FLOW_OK) ? so_far
+                                                                                          : next;
 }
 
 static gboolean serve_pad(GstElement *element, GstPad *pad, gpointer data)
@@ -129,7 +139,8 @@ static gboolean serve_pad(GstElement *element, GstPad *pad, gpointer data)
     Batch *batch = data;
     const GArray *slots = g_hash_table_lookup(batch->slots_of_pad, GST_PAD_NAME(pad));
     GstFlowReturn flow = GST_FLOW_OK;
-    batch->status = prepare_pad(batch, (GstNnUnbatchPad *)pad, slots ? (int)slots->len : 1, &batch->error);
+    batch->status =
+        prepare_pad(batch, (GstNnUnbatchPad *)pad, slots ? (int)slots->len : 1, &batch->error);
     if (!slots && batch->status == NN_OK)
         send_gap(pad, batch->buffer);
     for (guint i = 0; slots && i < slots->len && flow == GST_FLOW_OK && batch->status == NN_OK; i++)
@@ -150,8 +161,10 @@ static NnStatus find_slots(Batch *batch, NnError *error)
     batch->slot_spec = *spec;
     for (int i = 0; i < spec->count; i++) {
         if (spec->tensors[i].shape.dims[0] % batch->n_slots)
-            return nn_invalid(error, "tensor %d has shape %s, and its axis 0 must be a multiple of the batch's %d slots", i,
-                              nn_shape_text(&spec->tensors[i].shape).text, batch->n_slots);
+            return nn_invalid(
+                error,
+                "tensor %d has shape %s, and its axis 0 must be a multiple of the batch's %d slots",
+                i, nn_shape_text(&spec->tensors[i].shape).text, batch->n_slots);
         batch->slot_spec.tensors[i].shape.dims[0] /= batch->n_slots;
     }
     for (int i = 0; i < batch->n_slots; i++) {
@@ -162,7 +175,8 @@ static NnStatus find_slots(Batch *batch, NnError *error)
         g_autofree char *name = g_strdup_printf("src_%d", number);
         GArray *slots = g_hash_table_lookup(batch->slots_of_pad, name);
         if (!slots)
-            g_hash_table_insert(batch->slots_of_pad, g_steal_pointer(&name), slots = g_array_new(FALSE, FALSE, sizeof(int)));
+            g_hash_table_insert(batch->slots_of_pad, g_steal_pointer(&name),
+                                slots = g_array_new(FALSE, FALSE, sizeof(int)));
         g_array_append_val(slots, i);
     }
     return NN_OK;
@@ -171,10 +185,13 @@ static NnStatus find_slots(Batch *batch, NnError *error)
 static GstFlowReturn chain(GstPad *pad, GstObject *parent, GstBuffer *taken)
 {
     g_autoptr(GstBuffer) buffer = taken;
-    g_autoptr(GHashTable) slots = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
+    g_autoptr(GHashTable) slots =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
     Batch batch = {(GstNnUnbatch *)parent, buffer, .slots_of_pad = slots};
     batch.flow = GST_ELEMENT(parent)->numsrcpads ? GST_FLOW_NOT_LINKED : GST_FLOW_OK;
-    batch.status = gst_pad_has_current_caps(pad) ? find_slots(&batch, &batch.error) : nn_invalid(&batch.error, "a buffer came with no caps");
+    batch.status = gst_pad_has_current_caps(pad)
+                       ? find_slots(&batch, &batch.error)
+                       : nn_invalid(&batch.error, "a buffer came with no caps");
     if (batch.status == NN_OK)
         gst_element_foreach_src_pad(GST_ELEMENT(parent), serve_pad, &batch);
     if (batch.status == NN_OK)
@@ -187,7 +204,8 @@ static gboolean forward_event(GstElement *element, GstPad *pad, gpointer event)
 {
     if (GST_EVENT_TYPE(event) == GST_EVENT_EOS)
         start_stream((GstNnUnbatch *)element, pad);
-    if (GST_EVENT_TYPE(event) == GST_EVENT_EOS || GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_START || GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP || gst_pad_has_current_caps(pad))
+    if (GST_EVENT_TYPE(event) == GST_EVENT_EOS || GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_START ||
+        GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP || gst_pad_has_current_caps(pad))
         gst_pad_push_event(pad, gst_event_ref(event));
     return TRUE;
 }
@@ -211,7 +229,8 @@ static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *taken)
     return status == NN_OK;
 }
 
-static GstPad *request_pad(GstElement *element, GstPadTemplate *template, const char *wanted, const GstCaps *caps)
+static GstPad *request_pad(GstElement *element, GstPadTemplate *template, const char *wanted,
+                           const GstCaps *caps)
 {
     g_autofree char *name = wanted && !g_str_has_suffix(wanted, "%u") ? g_strdup(wanted) : NULL;
     for (guint number = 0; !name; number++) {
@@ -233,18 +252,24 @@ static void release_pad(GstElement *element, GstPad *pad)
 
 static void gst_nn_unbatch_class_init(GstNnUnbatchClass *klass)
 {
-    static GstStaticPadTemplate sink = GST_STATIC_PAD_TEMPLATE("sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_STATIC_CAPS(GST_NN_TENSOR_CAPS));
-    static GstStaticPadTemplate source = GST_STATIC_PAD_TEMPLATE("src_%u", GST_PAD_SRC, GST_PAD_REQUEST, GST_STATIC_CAPS(GST_NN_TENSOR_CAPS));
-    gst_element_class_set_static_metadata(klass, "Unbatch", "Demuxer/Tensor", "Sends each slot of a batch to the pad of its camera", GST_NN_AUTHOR);
+    static GstStaticPadTemplate sink = GST_STATIC_PAD_TEMPLATE("sink", GST_PAD_SINK, GST_PAD_ALWAYS,
+                                                               GST_STATIC_CAPS(GST_NN_TENSOR_CAPS));
+    static GstStaticPadTemplate source = GST_STATIC_PAD_TEMPLATE(
+        "src_%u", GST_PAD_SRC, GST_PAD_REQUEST, GST_STATIC_CAPS(GST_NN_TENSOR_CAPS));
+    gst_element_class_set_static_metadata(klass, "Unbatch", "Demuxer/Tensor",
+                                          "Sends each slot of a batch to the pad of its camera",
+                                          GST_NN_AUTHOR);
     gst_element_class_add_static_pad_template(klass, &sink);
-    gst_element_class_add_static_pad_template_with_gtype(klass, &source, gst_nn_unbatch_pad_get_type());
+    gst_element_class_add_static_pad_template_with_gtype(klass, &source,
+                                                         gst_nn_unbatch_pad_get_type());
     klass->request_new_pad = request_pad;
     klass->release_pad = release_pad;
 }
 
 static void gst_nn_unbatch_init(GstNnUnbatch *self)
 {
-    self->sink = gst_pad_new_from_template(gst_element_class_get_pad_template(GST_ELEMENT_GET_CLASS(self), "sink"), "sink");
+    self->sink = gst_pad_new_from_template(
+        gst_element_class_get_pad_template(GST_ELEMENT_GET_CLASS(self), "sink"), "sink");
     gst_pad_set_chain_function(self->sink, chain);
     gst_pad_set_event_function(self->sink, sink_event);
     gst_element_add_pad(&self->parent, self->sink);

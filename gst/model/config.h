@@ -10,4 +10,5 @@ NnStatus gst_nn_config_read(const char *path, NnRecipe *recipe, NnError *error);
 
 /* `model_type`, from the model's config.json, tells the processor of a file that names none. It may
  * be NULL. */
-NnStatus gst_nn_config_parse(const cJSON *config, const char *model_type, NnRecipe *recipe, NnError *error);
+NnStatus gst_nn_config_parse(const cJSON *config, const char *model_type, NnRecipe *recipe,
+                             NnError *error);

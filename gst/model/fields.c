@@ -5,7 +5,8 @@
 NnStatus gst_nn_field_refuse(const cJSON *value, const char *must, NnError *error)
 {
     char *shown = cJSON_PrintUnformatted(value);
-    nn_error_set(error, "%s is %.100s, and must be %s", value->string, shown ? shown : "unreadable", must);
+    nn_error_set(error, "%s is %.100s, and must be %s", value->string, shown ? shown : "unreadable",
+                 must);
     cJSON_free(shown);
     return NN_INVALID;
 }
@@ -32,12 +33,14 @@ NnStatus gst_nn_field_side(const cJSON *object, const char *name, int *value, Nn
 {
     const cJSON *field = gst_nn_json_get(object, name);
     if (field && !gst_nn_json_is_whole(field, 1, NN_MAX_SIDE))
-        return gst_nn_field_refuse(field, "a whole number from 1 to the limit of " G_STRINGIFY(NN_MAX_SIDE), error);
+        return gst_nn_field_refuse(
+            field, "a whole number from 1 to the limit of " G_STRINGIFY(NN_MAX_SIDE), error);
     *value = field ? field->valueint : *value;
     return NN_OK;
 }
 
-NnStatus gst_nn_field_text(const cJSON *object, const char *name, const char **value, NnError *error)
+NnStatus gst_nn_field_text(const cJSON *object, const char *name, const char **value,
+                           NnError *error)
 {
     const cJSON *field = gst_nn_json_get(object, name);
     if (field && !cJSON_IsString(field))
@@ -46,12 +49,14 @@ NnStatus gst_nn_field_text(const cJSON *object, const char *name, const char **v
     return NN_OK;
 }
 
-NnStatus gst_nn_field_channels(const cJSON *object, const char *name, double values[3], NnError *error)
+NnStatus gst_nn_field_channels(const cJSON *object, const char *name, double values[3],
+                               NnError *error)
 {
     const cJSON *field = gst_nn_json_get(object, name);
     int count = cJSON_IsArray(field) ? cJSON_GetArraySize(field) : 1;
     for (int c = 0; c < 3 && field; c++) {
-        values[c] = cJSON_GetNumberValue(cJSON_IsArray(field) ? cJSON_GetArrayItem(field, count == 3 ? c : 0) : field);
+        values[c] = cJSON_GetNumberValue(
+            cJSON_IsArray(field) ? cJSON_GetArrayItem(field, count == 3 ? c : 0) : field);
         if ((count != 1 && count != 3) || !isfinite(values[c]))
             return gst_nn_field_refuse(field, "one number or three", error);
     }

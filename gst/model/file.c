@@ -6,7 +6,9 @@ NnStatus gst_nn_map_file(const char *path, GBytes **bytes, NnError *error)
 {
     /* Opening a pipe would block. */
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return nn_fail(error, NN_NOT_FOUND, g_file_test(path, G_FILE_TEST_EXISTS) ? "it is not a regular file" : "no such file");
+        return nn_fail(error, NN_NOT_FOUND,
+                       g_file_test(path, G_FILE_TEST_EXISTS) ? "it is not a regular file"
+                                                             : "no such file");
     g_autoptr(GError) reason = NULL;
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, &reason);
     if (!file)
@@ -19,9 +21,11 @@ NnStatus gst_nn_check_text(const char *text, size_t length, NnError *error)
 {
     const char *end = NULL;
     if (length > GST_NN_MAX_TEXT_BYTES)
-        return nn_fail(error, NN_TOO_LARGE, "%zu bytes of text are over the limit of 8 MiB", length);
+        return nn_fail(error, NN_TOO_LARGE, "%zu bytes of text are over the limit of 8 MiB",
+                       length);
     if (length && !g_utf8_validate_len(text, length, &end))
-        return nn_invalid(error, "the text is not valid UTF-8: byte %zu is 0x%02x", (size_t)(end - text), (guint8)*end);
+        return nn_invalid(error, "the text is not valid UTF-8: byte %zu is 0x%02x",
+                          (size_t)(end - text), (guint8)*end);
     return NN_OK;
 }
 
@@ -33,7 +37,8 @@ NnStatus gst_nn_parse_json(const char *text, size_t length, cJSON **object, NnEr
     const char *end = ended;
     g_autoptr(cJSON) parsed = cJSON_ParseWithOpts(ended, &end, TRUE);
     if (!parsed)
-        return nn_invalid(error, "the JSON is broken at byte %zu, before \"%.20s\"", (size_t)(end - ended), end);
+        return nn_invalid(error, "the JSON is broken at byte %zu, before \"%.20s\"",
+                          (size_t)(end - ended), end);
     if (!cJSON_IsObject(parsed))
         return nn_invalid(error, "the JSON must be an object");
     *object = g_steal_pointer(&parsed);
@@ -49,7 +54,8 @@ NnStatus gst_nn_read_json(const char *path, cJSON **object, NnError *error)
 
 const cJSON *gst_nn_json_get(const cJSON *object, const char *name)
 {
-    const cJSON *member = cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, name) : NULL;
+    const cJSON *member =
+        cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, name) : NULL;
     return cJSON_IsNull(member) ? NULL : member;
 }
 

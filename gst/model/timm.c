@@ -14,7 +14,11 @@ static NnStatus read_input_size(const cJSON *config, NnRecipe *recipe, NnError *
         if (gst_nn_json_is_whole(cJSON_GetArrayItem(size, i), 1, NN_MAX_SIDE))
             sides[i] = cJSON_GetArrayItem(size, i)->valueint;
     if ((sides[0] != 1 && sides[0] != 3) || !sides[1] || !sides[2])
-        return gst_nn_field_refuse(size, "[1 or 3 channels, height, width], with sides up to the limit of " G_STRINGIFY(NN_MAX_SIDE), error);
+        return gst_nn_field_refuse(
+            size,
+            "[1 or 3 channels, height, width], with sides up to the limit of " G_STRINGIFY(
+                NN_MAX_SIDE),
+            error);
     recipe->color = sides[0] == 1 ? NN_GRAY : NN_RGB;
     recipe->window = (NnSides){sides[2], sides[1]};
     return NN_OK;
@@ -24,10 +28,12 @@ static NnStatus read_method(const cJSON *config, NnRecipe *recipe, NnError *erro
 {
     const char *name = "bicubic";
     NN_TRY(gst_nn_field_text(config, "interpolation", &name, error));
-    for (recipe->filter.method = NN_NEAREST; recipe->filter.method < NN_AREA; recipe->filter.method++)
+    for (recipe->filter.method = NN_NEAREST; recipe->filter.method < NN_AREA;
+         recipe->filter.method++)
         if (strcmp(name, nn_method_names[recipe->filter.method]) == 0)
             return NN_OK;
-    return nn_invalid(error, "interpolation is \"%s\", and must be nearest, bilinear, bicubic or lanczos", name);
+    return nn_invalid(
+        error, "interpolation is \"%s\", and must be nearest, bilinear, bicubic or lanczos", name);
 }
 
 static int scaled_side(int side, double fraction)

@@ -26,7 +26,12 @@ static const Processor processors[] = {
     {"Beit", {"beit", "data2vec-vision"}, NN_BICUBIC, HALVES, 224, true},
     {"CLIP", {"clip"}, NN_BICUBIC, OPENAI, 224, .crops = true},
     {"Siglip", {"siglip"}, NN_BICUBIC, HALVES, 224, true},
-    {"ConvNext", {"convnext", "convnextv2", "resnet", "regnet"}, NN_BICUBIC, HALVES, 384, .kind = CONVNEXT},
+    {"ConvNext",
+     {"convnext", "convnextv2", "resnet", "regnet"},
+     NN_BICUBIC,
+     HALVES,
+     384,
+     .kind = CONVNEXT},
     {"Bit", {"bit", "dinov2"}, NN_BICUBIC, OPENAI, 224, .crops = true},
     {"MobileNetV1", {"mobilenet_v1"}, NN_BILINEAR, HALVES, 256, .crops = true},
     {"MobileNetV2", {"mobilenet_v2"}, NN_BILINEAR, HALVES, 256, .crops = true},
@@ -37,11 +42,14 @@ static const Processor processors[] = {
 
 static bool is_named(const Processor *processor, const char *name)
 {
-    static const char *const endings[] = {"ImageProcessor", "ImageProcessorFast", "ImageProcessorPil", "FeatureExtractor", NULL};
-    return g_str_has_prefix(name, processor->name) && g_strv_contains(endings, name + strlen(processor->name));
+    static const char *const endings[] = {"ImageProcessor", "ImageProcessorFast",
+                                          "ImageProcessorPil", "FeatureExtractor", NULL};
+    return g_str_has_prefix(name, processor->name) &&
+           g_strv_contains(endings, name + strlen(processor->name));
 }
 
-static NnStatus find_processor(const cJSON *config, const char *model_type, const Processor **found, NnError *error)
+static NnStatus find_processor(const cJSON *config, const char *model_type, const Processor **found,
+                               NnError *error)
 {
     const char *name = NULL;
     NN_TRY(gst_nn_field_text(config, "feature_extractor_type", &name, error));
@@ -57,19 +65,27 @@ static NnStatus find_processor(const cJSON *config, const char *model_type, cons
     }
     if (name || model_type)
         return nn_invalid(error, "%s \"%s\" is unknown: the image processors are those of %s",
-                          name ? "processor class" : "the image processor of model_type", name ? name : model_type, known->str + 2);
-    return nn_invalid(error, "it has no image_processor_type and is no timm config, and no config.json beside it "
-                             "has a model_type to tell the processor by");
+                          name ? "processor class" : "the image processor of model_type",
+                          name ? name : model_type, known->str + 2);
+    return nn_invalid(
+        error, "it has no image_processor_type and is no timm config, and no config.json beside it "
+               "has a model_type to tell the processor by");
 }
 
 static NnStatus check_steps(const cJSON *config, NnError *error)
 {
     /* The last three don't touch the pixels of an RGB picture. */
-    static const char *const known[] = {"do_resize", "do_center_crop", "do_rescale", "do_normalize", "do_pad",
-                                        "do_convert_rgb", "do_reduce_labels", "do_convert_annotations", NULL};
+    static const char *const known[] = {
+        "do_resize", "do_center_crop", "do_rescale",       "do_normalize",
+        "do_pad",    "do_convert_rgb", "do_reduce_labels", "do_convert_annotations",
+        NULL};
     for (const cJSON *step = config->child; step; step = step->next)
-        if (g_str_has_prefix(step->string, "do_") && !g_strv_contains(known, step->string) && !cJSON_IsFalse(step) && !cJSON_IsNull(step))
-            return nn_invalid(error, "the step %s is unknown: nnconvert resizes, crops, rescales, normalizes and pads", step->string);
+        if (g_str_has_prefix(step->string, "do_") && !g_strv_contains(known, step->string) &&
+            !cJSON_IsFalse(step) && !cJSON_IsNull(step))
+            return nn_invalid(
+                error,
+                "the step %s is unknown: nnconvert resizes, crops, rescales, normalizes and pads",
+                step->string);
     return NN_OK;
 }
 
@@ -86,13 +102,19 @@ static NnStatus read_sides(const cJSON *config, const char *name, NnSides *sides
         height = field->child;
         width = height->next;
     }
-    if (!gst_nn_json_is_whole(height, 1, NN_MAX_SIDE) || !gst_nn_json_is_whole(width, 1, NN_MAX_SIDE))
-        return gst_nn_field_refuse(field, "a whole number, or a height and a width, from 1 to the limit of " G_STRINGIFY(NN_MAX_SIDE), error);
+    if (!gst_nn_json_is_whole(height, 1, NN_MAX_SIDE) ||
+        !gst_nn_json_is_whole(width, 1, NN_MAX_SIDE))
+        return gst_nn_field_refuse(
+            field,
+            "a whole number, or a height and a width, from 1 to the limit of " G_STRINGIFY(
+                NN_MAX_SIDE),
+            error);
     *sides = (NnSides){width->valueint, height->valueint};
     return NN_OK;
 }
 
-static NnStatus read_size(const cJSON *config, const Processor *processor, NnRecipe *recipe, NnError *error)
+static NnStatus read_size(const cJSON *config, const Processor *processor, NnRecipe *recipe,
+                          NnError *error)
 {
     const cJSON *size = gst_nn_json_get(config, "size");
     bool is_square = processor->is_square;
@@ -112,7 +134,8 @@ static NnStatus read_size(const cJSON *config, const Processor *processor, NnRec
     if (is_square || (size && !cJSON_IsNumber(size)))
         recipe->resize = NN_RESIZE_EXACTLY;
     recipe->longest = processor->kind == DETR ? 1333 : 0;
-    return processor->kind == DETR ? gst_nn_field_side(config, "max_size", &recipe->longest, error) : NN_OK;
+    return processor->kind == DETR ? gst_nn_field_side(config, "max_size", &recipe->longest, error)
+                                   : NN_OK;
 }
 
 /* Below 384 it crops, and from there on it stretches. */
@@ -122,7 +145,9 @@ static NnStatus resize_as_convnext(const cJSON *config, NnRecipe *recipe, NnErro
     double fraction = 0.875;
     NN_TRY(gst_nn_field_positive(config, "crop_pct", &fraction, error));
     if (recipe->resize != NN_RESIZE_SHORTER_SIDE)
-        return gst_nn_field_refuse(gst_nn_json_get(config, "size") ? gst_nn_json_get(config, "size") : gst_nn_json_get(config, "default_to_square"),
+        return gst_nn_field_refuse(gst_nn_json_get(config, "size")
+                                       ? gst_nn_json_get(config, "size")
+                                       : gst_nn_json_get(config, "default_to_square"),
                                    "a shortest_edge, for ConvNext", error);
     recipe->window = recipe->target = (NnSides){side, side};
     if (side >= 384) {
@@ -144,13 +169,15 @@ static NnStatus resize_as_dpt(const cJSON *config, NnRecipe *recipe, NnError *er
     return gst_nn_field_side(config, "ensure_multiple_of", &recipe->multiple, error);
 }
 
-static NnStatus read_resize(const cJSON *config, const Processor *processor, NnRecipe *recipe, NnError *error)
+static NnStatus read_resize(const cJSON *config, const Processor *processor, NnRecipe *recipe,
+                            NnError *error)
 {
     bool resizes = true;
     const cJSON *resample = gst_nn_json_get(config, "resample");
     NN_TRY(gst_nn_field_bool(config, "do_resize", &resizes, error));
     if (resample && !gst_nn_json_is_whole(resample, 0, 3))
-        return gst_nn_field_refuse(resample, "Pillow's 0 (nearest), 1 (Lanczos), 2 (bilinear) or 3 (bicubic)", error);
+        return gst_nn_field_refuse(
+            resample, "Pillow's 0 (nearest), 1 (Lanczos), 2 (bilinear) or 3 (bicubic)", error);
     static const NnMethod pillows[] = {NN_NEAREST, NN_LANCZOS, NN_BILINEAR, NN_BICUBIC};
     recipe->filter.method = resample ? pillows[resample->valueint] : processor->method;
     recipe->resize = NN_RESIZE_NOT;
@@ -162,23 +189,27 @@ static NnStatus read_resize(const cJSON *config, const Processor *processor, NnR
     return processor->kind == DPT ? resize_as_dpt(config, recipe, error) : NN_OK;
 }
 
-static NnStatus read_crop(const cJSON *config, const Processor *processor, NnRecipe *recipe, NnError *error)
+static NnStatus read_crop(const cJSON *config, const Processor *processor, NnRecipe *recipe,
+                          NnError *error)
 {
     bool crops = processor->crops;
     NN_TRY(gst_nn_field_bool(config, "do_center_crop", &crops, error));
     if (!crops || processor->kind == DPT || processor->kind == DETR)
         return NN_OK;
     if (processor->kind == CONVNEXT)
-        return nn_invalid(error, "the step do_center_crop is unknown for ConvNext, which crops by crop_pct");
+        return nn_invalid(
+            error, "the step do_center_crop is unknown for ConvNext, which crops by crop_pct");
     recipe->window = (NnSides){224, 224};
     NN_TRY(read_sides(config, "crop_size", &recipe->window, error));
     if (recipe->resize != NN_RESIZE_NOT)
-        recipe->fit = (NnFit){NN_FIT_CROP, .crop_fraction = (double)recipe->window.width / recipe->target.width};
+        recipe->fit = (NnFit){NN_FIT_CROP,
+                              .crop_fraction = (double)recipe->window.width / recipe->target.width};
     return NN_OK;
 }
 
 /* It comes after normalizing, and is 0. */
-static NnStatus read_padding(const cJSON *config, const Processor *processor, NnRecipe *recipe, NnError *error)
+static NnStatus read_padding(const cJSON *config, const Processor *processor, NnRecipe *recipe,
+                             NnError *error)
 {
     bool pads = processor->kind == DETR;
     NN_TRY(gst_nn_field_bool(config, "pad_and_return_pixel_mask", &pads, error));
@@ -189,12 +220,14 @@ static NnStatus read_padding(const cJSON *config, const Processor *processor, Nn
     if (processor->kind == DPT)
         return gst_nn_field_side(config, "size_divisor", &recipe->pad_multiple, error);
     if (processor->kind != DETR)
-        return nn_invalid(error, "the step do_pad with a pad_size is unknown for %s", processor->name);
+        return nn_invalid(error, "the step do_pad with a pad_size is unknown for %s",
+                          processor->name);
     recipe->fit = (NnFit){NN_FIT_LETTERBOX, NN_ALIGN_TOP_LEFT, 1};
     return read_sides(config, "pad_size", &recipe->window, error);
 }
 
-static NnStatus read_values(const cJSON *config, const Processor *processor, NnRecipe *recipe, NnError *error)
+static NnStatus read_values(const cJSON *config, const Processor *processor, NnRecipe *recipe,
+                            NnError *error)
 {
     bool rescales = true, normalizes = true;
     NN_TRY(gst_nn_field_bool(config, "do_rescale", &rescales, error));
@@ -211,7 +244,8 @@ static NnStatus read_values(const cJSON *config, const Processor *processor, NnR
     return gst_nn_field_channels(config, "image_std", recipe->std, error);
 }
 
-NnStatus gst_nn_transformers_parse(const cJSON *config, const char *model_type, NnRecipe *recipe, NnError *error)
+NnStatus gst_nn_transformers_parse(const cJSON *config, const char *model_type, NnRecipe *recipe,
+                                   NnError *error)
 {
     const Processor *processor = NULL;
     *recipe = nn_recipe(0);

@@ -40,11 +40,17 @@ static double value_at(const guint8 *data, const char *dtype, size_t i)
 static NnStatus read_span(const File *file, const cJSON *entry, size_t span[2], NnError *error)
 {
     const cJSON *offsets = gst_nn_json_get(entry, "data_offsets");
-    const cJSON *begin = cJSON_IsArray(offsets) ? offsets->child : NULL, *end = begin ? begin->next : NULL;
-    if (!end || end->next || !gst_nn_json_is_whole(begin, 0, INFINITY) || !gst_nn_json_is_whole(end, begin->valuedouble, INFINITY))
-        return nn_invalid(error, "the data_offsets of tensor \"%s\" must be a start and an end, in order", entry->string);
+    const cJSON *begin = cJSON_IsArray(offsets) ? offsets->child : NULL,
+                *end = begin ? begin->next : NULL;
+    if (!end || end->next || !gst_nn_json_is_whole(begin, 0, INFINITY) ||
+        !gst_nn_json_is_whole(end, begin->valuedouble, INFINITY))
+        return nn_invalid(error,
+                          "the data_offsets of tensor \"%s\" must be a start and an end, in order",
+                          entry->string);
     if (end->valuedouble > (double)file->size)
-        return nn_invalid(error, "the file is truncated: the data_offsets of tensor \"%s\" end at %.0f, past its %zu bytes of data",
+        return nn_invalid(error,
+                          "the file is truncated: the data_offsets of tensor \"%s\" end at %.0f, "
+                          "past its %zu bytes of data",
                           entry->string, end->valuedouble, file->size);
     span[0] = (size_t)begin->valuedouble;
     span[1] = (size_t)end->valuedouble;
@@ -59,26 +65,34 @@ static NnStatus read_shape(const cJSON *entry, NnShape *shape, NnError *error)
         if ((valid = valid && gst_nn_json_is_whole(size, 1, 0x1p53)))
             shape->dims[shape->rank++] = (int64_t)size->valuedouble;
     if (!valid)
-        return nn_invalid(error, "the shape of tensor \"%s\" must be at most %d whole numbers of at least 1", entry->string, NN_MAX_RANK);
+        return nn_invalid(
+            error, "the shape of tensor \"%s\" must be at most %d whole numbers of at least 1",
+            entry->string, NN_MAX_RANK);
     *shape = nn_shape_part(shape, 0, shape->rank);
     /* The values are held as doubles. */
     return nn_tensor_check(&(NnTensor){NN_FLOAT64, *shape}, error);
 }
 
-static NnStatus read_tensor(const File *file, const cJSON *entry, NnParam *param, GPtrArray *owned, NnError *error)
+static NnStatus read_tensor(const File *file, const cJSON *entry, NnParam *param, GPtrArray *owned,
+                            NnError *error)
 {
     static const char *const dtypes[] = {"F16", "BF16", "F32", "F64", NULL};
     const char *dtype = cJSON_GetStringValue(gst_nn_json_get(entry, "dtype"));
     if (!dtype || !g_strv_contains(dtypes, dtype))
-        return nn_invalid(error, "tensor \"%s\" has dtype %s, and must be F16, BF16, F32 or F64", entry->string, dtype ? dtype : "missing");
+        return nn_invalid(error, "tensor \"%s\" has dtype %s, and must be F16, BF16, F32 or F64",
+                          entry->string, dtype ? dtype : "missing");
     NnShape shape = {0};
     size_t span[2] = {0};
     NN_TRY(read_shape(entry, &shape, error));
     NN_TRY(read_span(file, entry, span, error));
-    size_t count = nn_shape_count(&shape), size = g_str_has_suffix(dtype, "16") ? 2 : g_str_has_suffix(dtype, "32") ? 4 : 8;
+    size_t count = nn_shape_count(&shape), size = g_str_has_suffix(dtype, "16")   ? 2
+                                                  : g_str_has_suffix(dtype, "32") ? 4
+                                                                                  : 8;
     if (span[1] - span[0] != count * size)
-        return nn_invalid(error, "tensor \"%s\" is %s of shape %s, which takes %zu bytes, but its data_offsets span %zu",
-                          entry->string, dtype, nn_shape_text(&shape).text, count * size, span[1] - span[0]);
+        return nn_invalid(
+            error,
+            "tensor \"%s\" is %s of shape %s, which takes %zu bytes, but its data_offsets span %zu",
+            entry->string, dtype, nn_shape_text(&shape).text, count * size, span[1] - span[0]);
     double *values = g_try_new(double, count);
     if (!values)
         return nn_fail(error, NN_NO_MEMORY, "out of memory for tensor \"%s\"", entry->string);
@@ -96,7 +110,8 @@ static const cJSON *find_param(const File *file, const char *prefix, const NnPar
     gboolean is_joined = !*prefix || strchr("./_", prefix[strlen(prefix) - 1]);
     for (const char *const *name = info->file_names; *name; name++) {
         for (size_t i = 0; i < G_N_ELEMENTS(joints); i++) {
-            g_autofree char *key = g_strconcat(prefix, is_joined ? "" : joints[i][0], *name, joints[i][1], NULL);
+            g_autofree char *key =
+                g_strconcat(prefix, is_joined ? "" : joints[i][0], *name, joints[i][1], NULL);
             const cJSON *entry = g_hash_table_lookup(file->entries, key);
             if (entry)
                 return entry;
@@ -109,16 +124,19 @@ static const cJSON *find_param(const File *file, const char *prefix, const NnPar
  * only a weight or a bias, its weight must be a vector, unlike a convolution's. */
 static char *fitting_prefix(const File *file, const char *key, const NnOp *op)
 {
-    const NnParamInfo *telling = &op->params[nn_op_param_count(op) > 2 ? nn_op_param_count(op) - 1 : 0];
+    const NnParamInfo *telling =
+        &op->params[nn_op_param_count(op) > 2 ? nn_op_param_count(op) - 1 : 0];
     const cJSON *shape = gst_nn_json_get(g_hash_table_lookup(file->entries, key), "shape");
     g_autofree char *stem = g_strndup(key, strlen(key) - (g_str_has_suffix(key, ":0") ? 2 : 0));
-    for (const char *const *name = telling->file_names; *name && cJSON_GetArraySize(shape) == 1; name++)
+    for (const char *const *name = telling->file_names; *name && cJSON_GetArraySize(shape) == 1;
+         name++)
         if (g_str_has_suffix(stem, *name) && strlen(stem) > strlen(*name))
             return g_strndup(stem, strlen(stem) - strlen(*name) - 1);
     return NULL;
 }
 
-static NnStatus refuse_prefix(const File *file, const cJSON *header, const char *prefix, const NnOp *op, NnError *error)
+static NnStatus refuse_prefix(const File *file, const cJSON *header, const char *prefix,
+                              const NnOp *op, NnError *error)
 {
     g_autoptr(GString) list = g_string_new(NULL);
     int count = 0;
@@ -128,9 +146,12 @@ static NnStatus refuse_prefix(const File *file, const cJSON *header, const char 
             g_string_append_printf(list, "%s%.100s", list->len ? ", " : "", fitting);
     }
     if (!count)
-        return nn_fail(error, NN_NOT_FOUND, "prefix \"%s\" has no tensors for %s, and no other prefix has", prefix, op->name);
-    return nn_fail(error, NN_NOT_FOUND, "prefix \"%s\" has no tensors for %s; %d would fit: %s%s", prefix, op->name, count,
-                   list->str, count > MOST_PREFIXES_LISTED || list->len >= 600 ? ", ..." : "");
+        return nn_fail(error, NN_NOT_FOUND,
+                       "prefix \"%s\" has no tensors for %s, and no other prefix has", prefix,
+                       op->name);
+    return nn_fail(error, NN_NOT_FOUND, "prefix \"%s\" has no tensors for %s; %d would fit: %s%s",
+                   prefix, op->name, count, list->str,
+                   count > MOST_PREFIXES_LISTED || list->len >= 600 ? ", ..." : "");
 }
 
 static NnStatus index_header(File *file, const cJSON *header, NnError *error)
@@ -153,12 +174,18 @@ NnStatus gst_nn_weights_parse(GBytes *bytes, const char *prefix, const NnOp *op,
     const guint8 *data = g_bytes_get_data(bytes, &size);
     guint64 length = 0;
     if (size < sizeof length)
-        return nn_invalid(error, "the file is truncated: %zu bytes are too few for a safetensors header", size);
+        return nn_invalid(
+            error, "the file is truncated: %zu bytes are too few for a safetensors header", size);
     memcpy(&length, data, sizeof length);
     if (length > GST_NN_MAX_TEXT_BYTES)
-        return nn_fail(error, NN_TOO_LARGE, "a header of %" G_GUINT64_FORMAT " bytes is over the limit of 8 MiB; is it a safetensors file?", length);
+        return nn_fail(error, NN_TOO_LARGE,
+                       "a header of %" G_GUINT64_FORMAT
+                       " bytes is over the limit of 8 MiB; is it a safetensors file?",
+                       length);
     if (length > size - sizeof length)
-        return nn_invalid(error, "the file is truncated: its header of %zu bytes is longer than the file", (size_t)length);
+        return nn_invalid(error,
+                          "the file is truncated: its header of %zu bytes is longer than the file",
+                          (size_t)length);
 
     g_autoptr(cJSON) header = NULL;
     g_autoptr(GHashTable) entries = g_hash_table_new(g_str_hash, g_str_equal);

@@ -28,7 +28,8 @@ GstNnInfo *gst_nn_info_new_from_caps(const GstCaps *caps, GError **error)
 
     GstNnInfo info;
     NnError reason;
-    return gst_nn_spec_from_caps(&info.spec, caps, &reason) == NN_OK ? gst_nn_info_copy(&info) : refuse(error, &reason);
+    return gst_nn_spec_from_caps(&info.spec, caps, &reason) == NN_OK ? gst_nn_info_copy(&info)
+                                                                     : refuse(error, &reason);
 }
 
 /**
@@ -135,7 +136,8 @@ void gst_nn_info_get_quantization(const GstNnInfo *info, gdouble *scale, gint *z
  * Returns: (transfer full): the tensor's bytes, dense and aligned to its element. They are a copy
  * only if the buffer's own aren't.
  */
-GBytes *gst_nn_info_map_tensor(const GstNnInfo *info, GstBuffer *buffer, guint index, GError **error)
+GBytes *gst_nn_info_map_tensor(const GstNnInfo *info, GstBuffer *buffer, guint index,
+                               GError **error)
 {
     g_return_val_if_fail(index < gst_nn_info_get_n_tensors(info) && GST_IS_BUFFER(buffer), NULL);
 
@@ -143,5 +145,6 @@ GBytes *gst_nn_info_map_tensor(const GstNnInfo *info, GstBuffer *buffer, guint i
     NnError reason;
     if (gst_nn_loan_new(buffer, &info->spec, (int)index, &loan, &reason) != NN_OK)
         return refuse(error, &reason);
-    return g_bytes_new_with_free_func(loan->map.data, nn_tensor_bytes(&info->spec.tensors[index]), gst_nn_loan_free, loan);
+    return g_bytes_new_with_free_func(loan->map.data, nn_tensor_bytes(&info->spec.tensors[index]),
+                                      gst_nn_loan_free, loan);
 }

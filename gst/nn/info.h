@@ -25,9 +25,11 @@ GST_NN_API const gchar *gst_nn_info_get_dtype(const GstNnInfo *info, guint index
 GST_NN_API const gint64 *gst_nn_info_get_shape(const GstNnInfo *info, guint index, guint *rank);
 GST_NN_API const gchar *gst_nn_info_get_layout(const GstNnInfo *info);
 GST_NN_API const gchar *gst_nn_info_get_color(const GstNnInfo *info);
-GST_NN_API void gst_nn_info_get_quantization(const GstNnInfo *info, gdouble *scale, gint *zero_point);
+GST_NN_API void gst_nn_info_get_quantization(const GstNnInfo *info, gdouble *scale,
+                                             gint *zero_point);
 
-GST_NN_API GBytes *gst_nn_info_map_tensor(const GstNnInfo *info, GstBuffer *buffer, guint index, GError **error);
+GST_NN_API GBytes *gst_nn_info_map_tensor(const GstNnInfo *info, GstBuffer *buffer, guint index,
+                                          GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GstNnInfo, gst_nn_info_free)
 

@@ -1,4 +1,5 @@
-/* libgstnn-1.0: what an app needs to read gst-nn's tensors. Its pkg-config name is gstreamer-nn-1.0. */
+/* libgstnn-1.0: what an app needs to read gst-nn's tensors. Its pkg-config name is
+ * gstreamer-nn-1.0. */
 #pragma once
 
 #include <gst/nn/geometry.h>

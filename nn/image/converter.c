@@ -50,10 +50,12 @@ static NnStatus set_up(NnConverter *self, const NnFrameFormat *format,
     bool planar = tensor->layout == NN_NCHW;
     int64_t height = tensor->shape.dims[planar ? 2 : 1], width = tensor->shape.dims[planar ? 3 : 2];
     if (NN_MAX(format->width, format->height) > NN_MAX_SIDE)
-        return nn_fail(error, NN_TOO_LARGE, "a frame of %dx%d is over the limit of %d pixels a side",
-                       format->width, format->height, NN_MAX_SIDE);
+        return nn_fail(error, NN_TOO_LARGE,
+                       "a frame of %dx%d is over the limit of %d pixels a side", format->width,
+                       format->height, NN_MAX_SIDE);
     if (NN_MAX(width, height) > NN_MAX_SIDE)
-        return nn_fail(error, NN_TOO_LARGE, "width %lld and height %lld are over the limit of %d pixels a side",
+        return nn_fail(error, NN_TOO_LARGE,
+                       "width %lld and height %lld are over the limit of %d pixels a side",
                        (long long)width, (long long)height, NN_MAX_SIDE);
     NN_TRY(nn_tensor_check(tensor, error));
     NN_TRY(nn_mixer_init(&self->mixer, format, conversion, &self->kernels, error));
@@ -72,7 +74,8 @@ static NnStatus set_up(NnConverter *self, const NnFrameFormat *format,
         self->levels_at[c] = nn_reserve(total, (side + NN_LEVEL_SLACK) * sizeof(float));
     self->floats_at = nn_reserve(total, 6 * side * sizeof(float));
     if (conversion->may_transpose)
-        self->tile_at = nn_reserve(total, LINES_PER_UNIT * height * self->n_planes * self->pixel_bytes);
+        self->tile_at =
+            nn_reserve(total, LINES_PER_UNIT * height * self->n_planes * self->pixel_bytes);
     return make_padding(self, side, error);
 }
 
@@ -118,8 +121,10 @@ static void apply_geometry(NnConverter *self, const NnGeometry *geometry)
     self->n_lines = turn.transpose ? self->width : self->height;
     self->line_length = turn.transpose ? self->height : self->width;
     self->content = content;
-    NnAxis x = {source.x, source.width, placed.width, content.x - placed.x, content.width, turn.flip_x};
-    NnAxis y = {source.y, source.height, placed.height, content.y - placed.y, content.height, turn.flip_y};
+    NnAxis x = {source.x,      source.width, placed.width, content.x - placed.x,
+                content.width, turn.flip_x};
+    NnAxis y = {source.y,       source.height, placed.height, content.y - placed.y,
+                content.height, turn.flip_y};
     if (content.width)
         nn_resampler_set_axes(self->resampler, &x, &y);
 }
@@ -154,7 +159,8 @@ static void write_line(const NnConverter *self, const NnFrame *frame, int line, 
     for (int c = 0; c < 3; c++)
         levels[c] = (int16_t *)(scratch + self->levels_at[c]);
     nn_resampler_row(self->resampler, frame, line - content->y, levels, scratch);
-    nn_mixer_run(&self->mixer, levels, &target, content->width, (float *)(scratch + self->floats_at));
+    nn_mixer_run(&self->mixer, levels, &target, content->width,
+                 (float *)(scratch + self->floats_at));
 }
 
 void nn_converter_run(const NnConverter *self, const NnFrame *frame, void *tensor, size_t begin,
@@ -165,7 +171,8 @@ void nn_converter_run(const NnConverter *self, const NnFrame *frame, void *tenso
     char *tile = (char *)scratch + self->tile_at;
     nn_resampler_start(self->resampler, scratch);
     for (size_t unit = begin; unit < end; unit++) {
-        int first = (int)unit * LINES_PER_UNIT, count = NN_MIN(LINES_PER_UNIT, self->n_lines - first);
+        int first = (int)unit * LINES_PER_UNIT,
+            count = NN_MIN(LINES_PER_UNIT, self->n_lines - first);
         char *lines = self->transposed ? tile : (char *)tensor + first * line_bytes;
         for (int i = 0; i < count; i++)
             write_line(self, frame, first + i, lines + i * line_bytes,
@@ -173,7 +180,8 @@ void nn_converter_run(const NnConverter *self, const NnFrame *frame, void *tenso
         NnTransposition turn = {count, self->line_length, self->pixel_bytes, (ptrdiff_t)line_bytes,
                                 (ptrdiff_t)(self->width * self->pixel_bytes)};
         for (int plane = 0; self->transposed && plane < self->n_planes; plane++)
-            self->kernels.move.transpose(tile + plane * tile_plane_bytes,
-                                         (char *)tensor + plane * plane_bytes + first * self->pixel_bytes, &turn);
+            self->kernels.move.transpose(
+                tile + plane * tile_plane_bytes,
+                (char *)tensor + plane * plane_bytes + first * self->pixel_bytes, &turn);
     }
 }

@@ -19,7 +19,7 @@ typedef struct {
     bool may_transpose; /* Whether a geometry may have a quarter turn, which takes more scratch. */
     double pixel_scale;
     double mean[3], std[3]; /* In the tensor's channel order. */
-    double pad_value[3];       /* A level of 255, also for 16-bit gray. */
+    double pad_value[3];    /* A level of 255, also for 16-bit gray. */
 } NnConversion;
 
 typedef struct NnConverter NnConverter;

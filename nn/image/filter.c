@@ -41,7 +41,8 @@ static Sampling sampling_of(NnFilter filter, const NnAxis *axis)
 {
     int pixels = axis->halved ? 2 : 1;
     Sampling s = {filter, axis->start / pixels, NN_DIVIDE_UP(axis->start + axis->size, pixels),
-                  .origin = (double)axis->start / pixels + (axis->halved && axis->cosited ? 0.25 : 0),
+                  .origin =
+                      (double)axis->start / pixels + (axis->halved && axis->cosited ? 0.25 : 0),
                   .step = (double)axis->size / axis->resized / pixels};
     s.widening = filter.antialias ? NN_MAX(s.step, 1) : 1;
     switch (filter.method) {
@@ -110,8 +111,9 @@ NnStatus nn_weights_allocate(NnWeights *weights, int size, int count, NnArena *a
 void nn_weights_compute(NnWeights *weights, NnFilter filter, const NnAxis *axis)
 {
     const Sampling s = sampling_of(filter, axis);
-    *weights = (NnWeights){axis->count, NN_MIN((int)(2 * s.radius) + 2, s.end - s.begin),
-                           weights->firsts, weights->lengths, weights->values, .begin = s.end};
+    *weights = (NnWeights){axis->count,     NN_MIN((int)(2 * s.radius) + 2, s.end - s.begin),
+                           weights->firsts, weights->lengths,
+                           weights->values, .begin = s.end};
     for (int i = 0; i < axis->count; i++) {
         int output = axis->flipped ? axis->resized - 1 - axis->first - i : axis->first + i;
         int first = 0, length = 1;

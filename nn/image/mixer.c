@@ -57,7 +57,8 @@ static void fold_floats(NnMixer *mixer, const Matrix *matrix, int c, Scaling sca
         mix->weights[c][k] = (float)(matrix->weights[c][k] * scaling.gain / NN_LEVEL_ONE);
     if (mixer->form == NN_MIX_ONE || mixer->form == NN_MIX_SEPARATE) {
         double weight = matrix->weights[c][c] * scaling.gain / NN_LEVEL_ONE;
-        mix->center[c] = (int16_t)NN_CLAMP(-offset / weight, -128 * NN_LEVEL_ONE, 128 * NN_LEVEL_ONE);
+        mix->center[c] =
+            (int16_t)NN_CLAMP(-offset / weight, -128 * NN_LEVEL_ONE, 128 * NN_LEVEL_ONE);
         offset += mix->center[c] * weight;
     }
     mix->offset[c] = (float)offset;
@@ -100,8 +101,9 @@ NnStatus nn_mixer_init(NnMixer *mixer, const NnFrameFormat *format, const NnConv
         double mean = conversion->mean[c], std = conversion->std[c];
         Scaling scaling = {conversion->pixel_scale / std / step, -mean / std / step};
         if (!(fabs(scaling.gain) > 1e-30 && fabs(scaling.gain) < 1e30 && fabs(scaling.bias) < 1e30))
-            return nn_invalid(error, "pixel-scale %g, mean %g and std %g give values that float32 can't hold",
-                              conversion->pixel_scale, mean, std);
+            return nn_invalid(
+                error, "pixel-scale %g, mean %g and std %g give values that float32 can't hold",
+                conversion->pixel_scale, mean, std);
         double at_white = white * scaling.gain + scaling.bias;
         mixer->floats.low[c] = (float)NN_MIN(scaling.bias, at_white);
         mixer->floats.high[c] = (float)NN_MAX(scaling.bias, at_white);
@@ -112,7 +114,8 @@ NnStatus nn_mixer_init(NnMixer *mixer, const NnFrameFormat *format, const NnConv
         mixer->lines[c] = (NnLine){center, scaling.gain, center * scaling.gain + scaling.bias};
 
         double padding = conversion->pad_value[c] * (white / 255) * scaling.gain + scaling.bias;
-        kernels->doubles.number.store[tensor->type](&padding, mixer->padding[c], 1, 1, mixer->zero_point);
+        kernels->doubles.number.store[tensor->type](&padding, mixer->padding[c], 1, 1,
+                                                    mixer->zero_point);
     }
     return NN_OK;
 }
@@ -123,7 +126,8 @@ static void mix_deep_gray(const NnMixer *mixer, const float *gray, const NnRowTa
     for (int c = 0; c < mixer->n_channels; c++) {
         NnClamp clamp = {mixer->floats.low[c], mixer->floats.high[c]};
         mixer->kernels->floats.norm.line[NN_FLOAT32](
-            gray, target->interleaved ? planes + c * n : target->rows[c], n, &mixer->lines[c], &clamp);
+            gray, target->interleaved ? planes + c * n : target->rows[c], n, &mixer->lines[c],
+            &clamp);
     }
     NnTransposition shape = {3, n, sizeof(float), n * sizeof(float), 3 * sizeof(float)};
     if (target->interleaved)

@@ -1,4 +1,5 @@
-/* From rows of levels to rows of a tensor: colour matrix, clamp, normalization and number format. */
+/* From rows of levels to rows of a tensor: colour matrix, clamp, normalization and number format.
+ */
 #pragma once
 
 #include "nn/image/converter.h"
@@ -14,7 +15,7 @@ typedef struct {
     bool in_bytes, deep_gray;
     NnFloatMix floats;
     NnByteMix bytes;
-    NnLine lines[3]; /* For 16-bit gray. */
+    NnLine lines[3];                /* For 16-bit gray. */
     char padding[3][sizeof(float)]; /* As stored, for each channel. */
 } NnMixer;
 

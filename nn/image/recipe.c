@@ -8,13 +8,24 @@ NnRecipe nn_recipe(int index)
 {
     static const NnRecipe recipes[] = {
         {{NN_FIT_STRETCH, .crop_fraction = 1}, .filter = {NN_BILINEAR, true}, .std = {1, 1, 1}},
-        {{NN_FIT_CROP, .crop_fraction = 0.875}, .window = {224, 224}, .filter = {NN_BILINEAR, true},
-         .mean = {0.485, 0.456, 0.406}, .std = {0.229, 0.224, 0.225}},
-        {{NN_FIT_CROP, .crop_fraction = 1}, .window = {224, 224}, .filter = {NN_BICUBIC, true},
-         .mean = {0.48145466, 0.4578275, 0.40821073}, .std = {0.26862954, 0.26130258, 0.27577711}},
-        {{NN_FIT_STRETCH, .crop_fraction = 1}, .window = {224, 224}, .filter = {NN_BILINEAR, true},
-         .mean = {0.5, 0.5, 0.5}, .std = {0.5, 0.5, 0.5}},
-        {{NN_FIT_LETTERBOX, .crop_fraction = 1}, .window = {640, 640}, .filter = {NN_BILINEAR, false},
+        {{NN_FIT_CROP, .crop_fraction = 0.875},
+         .window = {224, 224},
+         .filter = {NN_BILINEAR, true},
+         .mean = {0.485, 0.456, 0.406},
+         .std = {0.229, 0.224, 0.225}},
+        {{NN_FIT_CROP, .crop_fraction = 1},
+         .window = {224, 224},
+         .filter = {NN_BICUBIC, true},
+         .mean = {0.48145466, 0.4578275, 0.40821073},
+         .std = {0.26862954, 0.26130258, 0.27577711}},
+        {{NN_FIT_STRETCH, .crop_fraction = 1},
+         .window = {224, 224},
+         .filter = {NN_BILINEAR, true},
+         .mean = {0.5, 0.5, 0.5},
+         .std = {0.5, 0.5, 0.5}},
+        {{NN_FIT_LETTERBOX, .crop_fraction = 1},
+         .window = {640, 640},
+         .filter = {NN_BILINEAR, false},
          .std = {1, 1, 1}},
     };
     NnRecipe recipe = recipes[index];
@@ -29,19 +40,22 @@ static NnSize by_shorter_side(const NnRecipe *recipe, NnSize shown)
     double exact = recipe->target.width;
     if (recipe->longest && longer / shorter * exact > recipe->longest)
         exact = recipe->longest * shorter / longer;
-    double across = rint(exact), along = across == shorter ? longer : floor(exact * longer / shorter);
+    double across = rint(exact),
+           along = across == shorter ? longer : floor(exact * longer / shorter);
     return shown.width < shown.height ? (NnSize){across, along} : (NnSize){along, across};
 }
 
 static NnSize resized_size(const NnRecipe *recipe, NnSize shown)
 {
     double x = recipe->target.width / shown.width, y = recipe->target.height / shown.height;
-    double shrink_x = shown.width / recipe->target.width, shrink_y = shown.height / recipe->target.height;
+    double shrink_x = shown.width / recipe->target.width,
+           shrink_y = shown.height / recipe->target.height;
     double scale = 1, shrink = 1;
     switch (recipe->resize) {
     case NN_RESIZE_EXACTLY: return (NnSize){recipe->target.width, recipe->target.height};
     case NN_RESIZE_SHORTER_SIDE: return by_shorter_side(recipe, shown);
-    case NN_RESIZE_WITHIN: return (NnSize){floor(shown.width * NN_MIN(x, y)), floor(shown.height * NN_MIN(x, y))};
+    case NN_RESIZE_WITHIN:
+        return (NnSize){floor(shown.width * NN_MIN(x, y)), floor(shown.height * NN_MIN(x, y))};
     case NN_RESIZE_INSIDE: shrink = NN_MAX(shrink_x, shrink_y); break;
     case NN_RESIZE_AROUND: shrink = NN_MIN(shrink_x, shrink_y); break;
     case NN_RESIZE_LEAST: scale = fabs(1 - x) < fabs(1 - y) ? x : y; break;
@@ -59,7 +73,8 @@ static int whole_side(double side, int multiple)
 static NnSides resized_sides(const NnRecipe *recipe, NnSize shown)
 {
     NnSize size = resized_size(recipe, shown);
-    return (NnSides){whole_side(size.width, recipe->multiple), whole_side(size.height, recipe->multiple)};
+    return (NnSides){whole_side(size.width, recipe->multiple),
+                     whole_side(size.height, recipe->multiple)};
 }
 
 NnSides nn_recipe_size(const NnRecipe *recipe, NnSize shown)
@@ -96,6 +111,7 @@ NnRect nn_recipe_place(const NnRecipe *recipe, NnSize shown, NnSides tensor)
     else if (!is_own)
         scaled.target = tensor;
     NnSides resized = resized_sides(&scaled, shown);
-    return (NnRect){place_side(recipe, resized.width, tensor.width), place_side(recipe, resized.height, tensor.height),
-                    resized.width, resized.height};
+    return (NnRect){place_side(recipe, resized.width, tensor.width),
+                    place_side(recipe, resized.height, tensor.height), resized.width,
+                    resized.height};
 }

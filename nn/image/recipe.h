@@ -14,7 +14,7 @@ typedef enum {
     NN_RESIZE_WITHIN,       /* Keeps the aspect, rounding down. */
     NN_RESIZE_INSIDE,       /* Keeps the aspect, rounding to the nearest; as does the next. */
     NN_RESIZE_AROUND,
-    NN_RESIZE_LEAST,        /* Keeps the aspect, by the scale that is nearer to 1. */
+    NN_RESIZE_LEAST, /* Keeps the aspect, by the scale that is nearer to 1. */
 } NnResize;
 
 typedef struct {

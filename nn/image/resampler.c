@@ -49,7 +49,8 @@ static NnStatus allocate_grid(const NnFrameFormat *format, Grid *grid, int side,
     NN_TRY(nn_weights_allocate(&grid->x, format->width, side, arena, error));
     NN_TRY(nn_weights_allocate(&grid->y, format->height, side, arena, error));
     if (format->depth > 8)
-        return nn_gather_allocate(&grid->gather, nn_weights_capacity(format->width, side), 1, sizeof(float), arena, error);
+        return nn_gather_allocate(&grid->gather, nn_weights_capacity(format->width, side), 1,
+                                  sizeof(float), arena, error);
     size_t blends = nn_weights_capacity(format->height, side) + side;
     NN_TRY(nn_arena_alloc(arena, grid->coarse, blends, error));
     NN_TRY(nn_arena_alloc(arena, grid->fine, blends, error));
@@ -258,7 +259,8 @@ void nn_resampler_row(const NnResampler *r, const NnFrame *frame, int row, int16
             if (new_plane)
                 rows = find_rows(r, grid, frame, component->plane, row, scratch);
             if (grid->path == PICK) {
-                double lower = grid->y.lengths[row] == 2 ? grid->y.values[row * grid->y.stride + 1] : 0;
+                double lower =
+                    grid->y.lengths[row] == 2 ? grid->y.values[row * grid->y.stride + 1] : 0;
                 image->pick(rows[0] + component->offset, rows[1] + component->offset,
                             NN_MIN((int)(lower * 32768 + 0.5), INT16_MAX), &grid->picks, levels[c]);
                 continue;
@@ -272,7 +274,8 @@ void nn_resampler_row(const NnResampler *r, const NnFrame *frame, int row, int16
             }
             if (new_plane && grid->step > 1)
                 image->split(blended, grid->step, parts, grid->length / grid->step);
-            image->convolve(grid->step > 1 ? parts[component->offset] : blended, &grid->taps, levels[c]);
+            image->convolve(grid->step > 1 ? parts[component->offset] : blended, &grid->taps,
+                            levels[c]);
         }
     }
 }

@@ -7,8 +7,8 @@
 
 typedef struct NnResampler NnResampler;
 
-/* For the first `n_components`, and outputs of up to `side` each way. It lives in `arena`, and keeps
- * `kernels`. */
+/* For the first `n_components`, and outputs of up to `side` each way. It lives in `arena`, and
+ * keeps `kernels`. */
 NnStatus nn_resampler_new(const NnFrameFormat *format, int n_components, NnFilter filter, int side,
                           const NnKernels *kernels, NnArena *arena, NnResampler **resampler,
                           NnError *error);

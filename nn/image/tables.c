@@ -104,8 +104,8 @@ void nn_taps_fill(NnTaps *taps, const NnWeights *weights, int origin, int *round
     }
 }
 
-NnStatus nn_gather_allocate(NnGather *gather, size_t outputs, size_t taps, size_t real_size, NnArena *arena,
-                            NnError *error)
+NnStatus nn_gather_allocate(NnGather *gather, size_t outputs, size_t taps, size_t real_size,
+                            NnArena *arena, NnError *error)
 {
     NN_TRY(nn_arena_allocate(arena, outputs, taps * sizeof *gather->at, &gather->at, error));
     return nn_arena_allocate(arena, outputs, taps * real_size, &gather->weights, error);

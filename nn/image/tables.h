@@ -27,6 +27,6 @@ typedef struct {
     size_t real_size;
 } NnGatherLayout;
 
-NnStatus nn_gather_allocate(NnGather *gather, size_t outputs, size_t taps, size_t real_size, NnArena *arena,
-                            NnError *error);
+NnStatus nn_gather_allocate(NnGather *gather, size_t outputs, size_t taps, size_t real_size,
+                            NnArena *arena, NnError *error);
 void nn_gather_fill(NnGather *gather, const NnWeights *weights, const NnGatherLayout *layout);

@@ -16,7 +16,8 @@
 #endif
 
 /* Repeats a statement for the vectors of one unrolled step. */
-#define UNROLLED(k, count) _Pragma("GCC unroll 16") for (size_t k = 0, k##_end = (count); (k) < k##_end; (k)++)
+#define UNROLLED(k, count)                                                                         \
+    _Pragma("GCC unroll 16") for (size_t k = 0, k##_end = (count); (k) < k##_end; (k)++)
 
 /* Steps through `n`, which is at least `step`. The last step overlaps the one before. */
 #define FOR_STEPS(i, n, step)                                                                      \

@@ -80,7 +80,8 @@ NN_INLINE Floats v_rough_rsqrt(Floats x)
 /* Rounds half to even. NaN gives 0, and what is beyond a million gives at least a million. */
 NN_INLINE Ints v_to_ints(Floats x)
 {
-    return _mm256_cvtps_epi32(v_at_most(v_at_least(v_drop(v_is_nan(x), x), v_set(-1e6F)), v_set(1e6F)));
+    return _mm256_cvtps_epi32(
+        v_at_most(v_at_least(v_drop(v_is_nan(x), x), v_set(-1e6F)), v_set(1e6F)));
 }
 
 NN_INLINE Floats v_gather(const float *from, const int32_t *at)
@@ -115,8 +116,8 @@ NN_INLINE void v_store_halves(void *to, const Floats pair[2])
 /* Saturates two vectors to an 8- or 16-bit integer type. */
 NN_INLINE void i_store_pair(NnType type, void *to, Ints first, Ints second)
 {
-    Shorts words = type == NN_UINT16 ? _mm256_packus_epi32(first, second)
-                                     : _mm256_packs_epi32(first, second);
+    Shorts words =
+        type == NN_UINT16 ? _mm256_packus_epi32(first, second) : _mm256_packs_epi32(first, second);
     words = _mm256_permute4x64_epi64(words, 0xd8);
     __m128i low = _mm256_castsi256_si128(words), high = _mm256_extracti128_si256(words, 1);
     if (type == NN_INT8 || type == NN_UINT8)

@@ -17,7 +17,8 @@ NN_INLINE Floats v_polynomial(Floats x, const float *c, size_t count)
 /* Splits e^x into 2^n e^r, and gives e^r. The low bits of `whole` hold n. */
 NN_INLINE Floats v_exp_fraction(Floats x, Ints *whole)
 {
-    static const float series[] = {1, 1, 0.5F, 0.16666517F, 0.04166627F, 0.008369098F, 0.0013946116F};
+    static const float series[] = {
+        1, 1, 0.5F, 0.16666517F, 0.04166627F, 0.008369098F, 0.0013946116F};
     const Floats shifter = v_set(0x1.8p23F);
     Floats shifted = v_mul_add(x, v_set(1.44269504F), shifter), n = v_sub(shifted, shifter);
     *whole = v_bits(shifted);

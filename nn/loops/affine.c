@@ -6,8 +6,12 @@
 void nn_affine_init(NnAffineLoop *loop, const NnPlan *plan, double low, double high)
 {
     NnPort in = nn_port(&plan->operands.inputs[0]), out = nn_port(&plan->operands.outputs[0]);
-    *loop = (NnAffineLoop){&plan->kernels, nn_plan_reals(plan), {in.type, in.size, 1, 0},
-                           {out.type, out.size, 1, out.zero}, in, 1 / out.scale,
+    *loop = (NnAffineLoop){&plan->kernels,
+                           nn_plan_reals(plan),
+                           {in.type, in.size, 1, 0},
+                           {out.type, out.size, 1, out.zero},
+                           in,
+                           1 / out.scale,
                            {low / out.scale, high / out.scale}};
     loop->clamp = low == -INFINITY && high == INFINITY ? NULL : &loop->limits;
     loop->may_be_fixed = nn_type_is_integer(in.type) && nn_type_is_integer(out.type) &&
@@ -70,11 +74,16 @@ static int fixed_limit(const NnAffineLoop *loop, double limit)
                  bias_of(&loop->out));
 }
 
-static void run_fixed(const NnAffineLoop *loop, const void *scale, const void *offset, size_t period,
-                      const NnBuffers *buffers, size_t at, size_t n)
+static void run_fixed(const NnAffineLoop *loop, const void *scale, const void *offset,
+                      size_t period, const NnBuffers *buffers, size_t at, size_t n)
 {
-    NnFixedLines lines = {scale, offset, period, is_unsigned(loop->in.type), is_unsigned(loop->out.type),
-                          fixed_limit(loop, loop->limits.low), fixed_limit(loop, loop->limits.high)};
+    NnFixedLines lines = {scale,
+                          offset,
+                          period,
+                          is_unsigned(loop->in.type),
+                          is_unsigned(loop->out.type),
+                          fixed_limit(loop, loop->limits.low),
+                          fixed_limit(loop, loop->limits.high)};
     const NnFixedKernels *fixed = &loop->kernels->fixed;
     size_t size = loop->in.size;
     (size == 1 ? fixed->bytes : fixed->words)((const char *)buffers->inputs[0] + at * size,
@@ -86,7 +95,8 @@ static bool runs_directly(const NnAffineLoop *loop, const NnReals *reals)
     return loop->in.type == loop->out.type && reals->norm.line[loop->in.type];
 }
 
-void nn_affine_run(const NnAffineLoop *loop, NnLine line, const NnBuffers *buffers, size_t at, size_t n)
+void nn_affine_run(const NnAffineLoop *loop, NnLine line, const NnBuffers *buffers, size_t at,
+                   size_t n)
 {
     union {
         int16_t for_bytes;
@@ -102,14 +112,16 @@ void nn_affine_run(const NnAffineLoop *loop, NnLine line, const NnBuffers *buffe
     const char *in = buffers->inputs[0];
     char *out = buffers->outputs[0];
     if (runs_directly(loop, reals)) {
-        reals->norm.line[loop->in.type](in + at * loop->in.size, out + at * loop->in.size, n, &line, loop->clamp);
+        reals->norm.line[loop->in.type](in + at * loop->in.size, out + at * loop->in.size, n, &line,
+                                        loop->clamp);
         return;
     }
     for (size_t end = at + n; at < end; at += n) {
         NnBlock block;
         n = NN_MIN(NN_BLOCK, end - at);
         void *y = nn_target(reals, &loop->out, out, at, &block);
-        reals->norm.line[reals->type](nn_read(reals, &loop->in, in, at, n, &block), y, n, &line, loop->clamp);
+        reals->norm.line[reals->type](nn_read(reals, &loop->in, in, at, n, &block), y, n, &line,
+                                      loop->clamp);
         nn_write(reals, &loop->out, out, at, n, y);
     }
 }
@@ -159,8 +171,14 @@ NnAffineTable nn_affine_table(const NnAffineLoop *loop, const NnLine *lines, siz
                               size_t inner, void *memory)
 {
     size_t row = channels * inner, period = nn_affine_period(row), column = column_bytes(period);
-    NnAffineTable table = {channels, inner, period, loop->may_be_fixed ? NULL : loop->reals, false,
-                           memory, (char *)memory + column, (char *)memory + 2 * column};
+    NnAffineTable table = {channels,
+                           inner,
+                           period,
+                           loop->may_be_fixed ? NULL : loop->reals,
+                           false,
+                           memory,
+                           (char *)memory + column,
+                           (char *)memory + 2 * column};
     while (!fill_row(loop, &table, lines))
         table.reals = table.reals ? &loop->kernels->doubles : loop->reals;
     size_t size = table.reals ? table.reals->size : 2 * loop->in.size;
@@ -190,7 +208,8 @@ void nn_affine_run_table(const NnAffineLoop *loop, const NnAffineTable *table,
     }
     NnLineTable lines = lines_from(table, 0);
     if (runs_directly(loop, reals)) {
-        reals->norm.lines[loop->in.type](in + at * loop->in.size, out + at * loop->in.size, n, &lines, loop->clamp);
+        reals->norm.lines[loop->in.type](in + at * loop->in.size, out + at * loop->in.size, n,
+                                         &lines, loop->clamp);
         return;
     }
     for (size_t start = at, end = at + n; at < end; at += n) {
@@ -198,7 +217,8 @@ void nn_affine_run_table(const NnAffineLoop *loop, const NnAffineTable *table,
         lines = lines_from(table, (at - start) % table->period);
         n = NN_MIN(NN_MIN(NN_BLOCK, lines.period), end - at);
         void *y = nn_target(reals, &loop->out, out, at, &block);
-        reals->norm.lines[reals->type](nn_read(reals, &loop->in, in, at, n, &block), y, n, &lines, loop->clamp);
+        reals->norm.lines[reals->type](nn_read(reals, &loop->in, in, at, n, &block), y, n, &lines,
+                                       loop->clamp);
         nn_write(reals, &loop->out, out, at, n, y);
     }
 }

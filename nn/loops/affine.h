@@ -10,10 +10,10 @@
 typedef struct {
     const NnKernels *kernels;
     const NnReals *reals;
-    NnPort in, out;   /* With a scale of 1. */
-    NnPort real_in;   /* The input as it is described. */
-    double out_gain;  /* Stored steps in one real unit. */
-    NnClamp limits;   /* In stored steps. */
+    NnPort in, out;  /* With a scale of 1. */
+    NnPort real_in;  /* The input as it is described. */
+    double out_gain; /* Stored steps in one real unit. */
+    NnClamp limits;  /* In stored steps. */
     const NnClamp *clamp;
     bool may_be_fixed;
 } NnAffineLoop;
@@ -22,7 +22,8 @@ typedef struct {
 void nn_affine_init(NnAffineLoop *loop, const NnPlan *plan, double low, double high);
 
 /* The line of (x - mean) * scale + offset, with all in real units. */
-static inline NnLine nn_affine_fold(const NnAffineLoop *loop, double mean, double scale, double offset)
+static inline NnLine nn_affine_fold(const NnAffineLoop *loop, double mean, double scale,
+                                    double offset)
 {
     return (NnLine){mean / loop->real_in.scale + loop->real_in.zero,
                     scale * loop->real_in.scale * loop->out_gain, offset * loop->out_gain};
@@ -35,7 +36,8 @@ bool nn_line_narrow(NnLine *line, double reach);
 /* Terms of this size cancel to within 1e-5 in float32. */
 #define NN_SAFE_REACH 32
 
-void nn_affine_run(const NnAffineLoop *loop, NnLine line, const NnBuffers *buffers, size_t at, size_t n);
+void nn_affine_run(const NnAffineLoop *loop, NnLine line, const NnBuffers *buffers, size_t at,
+                   size_t n);
 
 /* Lines that repeat every `row` elements: each of the channels in turn, `inner` times. */
 typedef struct {

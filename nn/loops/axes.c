@@ -39,7 +39,8 @@ NnText nn_list_text(const NnValue *list)
     NnText result = {""};
     size_t length = 0, i = 0;
     for (; i < list->count && length < sizeof result.text - 32; i++)
-        length += snprintf(result.text + length, sizeof result.text - length, "%s%.15g", i ? "," : "", list->list[i]);
+        length += snprintf(result.text + length, sizeof result.text - length, "%s%.15g",
+                           i ? "," : "", list->list[i]);
     if (i < list->count)
         snprintf(result.text + length, sizeof result.text - length, ",...");
     return result;

@@ -7,7 +7,8 @@
 NnStatus nn_resolve_axes(const NnShape *shape, const char *name, const NnValue *list, int *axes,
                          unsigned *mask, NnError *error);
 
-/* Gives `to` the layout of `from`, and its color unless one of the `changed` axes is the channels. */
+/* Gives `to` the layout of `from`, and its color unless one of the `changed` axes is the channels.
+ */
 void nn_keep_labels(const NnTensor *from, NnTensor *to, unsigned changed);
 
 /* The color of three channels in reverse order. */

@@ -71,7 +71,8 @@ static void choose_run(NnBundles *self)
     self->stride = best->dims[best_index].stride;
     self->result_stride = self->across ? best->dims[best_index].result_stride : 1;
     best->rank--;
-    memmove(best->dims + best_index, best->dims + best_index + 1, (best->rank - best_index) * sizeof *best->dims);
+    memmove(best->dims + best_index, best->dims + best_index + 1,
+            (best->rank - best_index) * sizeof *best->dims);
 }
 
 static void run_bundles(const NnPlan *plan, const NnBuffers *buffers, size_t begin, size_t end,
@@ -82,7 +83,9 @@ static void run_bundles(const NnPlan *plan, const NnBuffers *buffers, size_t beg
     size_t last = NN_MIN(end * self->bundles_per_unit, self->n_bundles);
     for (size_t i = begin * self->bundles_per_unit; i < last; i++) {
         size_t first = i % splits * self->piece_size;
-        NnBundle bundle = {self, buffers, self->reals,
+        NnBundle bundle = {self,
+                           buffers,
+                           self->reals,
                            offset_of(&self->kept, i / splits, false) + first * self->stride,
                            {offset_of(&self->kept, i / splits, true) + first * self->result_stride,
                             self->result_stride,
@@ -101,8 +104,11 @@ NnStatus nn_plan_bundles(NnPlan *plan, unsigned axes, NnBundleFunc func, const v
     char *copy = NULL;
     NN_TRY(nn_plan_alloc(plan, self, 1, error));
     NN_TRY(nn_plan_alloc(plan, copy, settings_size, error));
-    *self = (NnBundles){&plan->kernels, nn_plan_reals(plan), nn_port(&plan->operands.inputs[0]),
-                        nn_port(&plan->operands.outputs[0]), .func = func,
+    *self = (NnBundles){&plan->kernels,
+                        nn_plan_reals(plan),
+                        nn_port(&plan->operands.inputs[0]),
+                        nn_port(&plan->operands.outputs[0]),
+                        .func = func,
                         .settings = memcpy(copy, settings, settings_size)};
     plan->data = self;
     collapse(self, &plan->operands.inputs[0].shape, axes);
@@ -110,7 +116,8 @@ NnStatus nn_plan_bundles(NnPlan *plan, unsigned axes, NnBundleFunc func, const v
     choose_run(self);
 
     /* Strided pieces of one bundle share their cache lines, so those must stay in the cache. */
-    self->piece_size = NN_MIN(self->run, self->across && self->stride > 4 ? NN_BLOCK / 8 : NN_BLOCK);
+    self->piece_size =
+        NN_MIN(self->run, self->across && self->stride > 4 ? NN_BLOCK / 8 : NN_BLOCK);
     size_t splits = NN_DIVIDE_UP(self->run, self->piece_size);
     self->n_pieces = count_of(&self->reduced) * (self->across ? 1 : splits);
     self->n_bundles = count_of(&self->kept) * (self->across ? splits : 1);
@@ -123,7 +130,8 @@ NnPiece nn_bundle_piece(const NnBundle *bundle, size_t index)
 {
     const NnBundles *all = bundle->all;
     if (all->across)
-        return (NnPiece){bundle->at + offset_of(&all->reduced, index, false), all->stride, bundle->results.n};
+        return (NnPiece){bundle->at + offset_of(&all->reduced, index, false), all->stride,
+                         bundle->results.n};
     size_t splits = NN_DIVIDE_UP(all->run, NN_BLOCK), first = index * NN_BLOCK, at = bundle->at;
     if (all->reduced.rank) {
         first = index % splits * NN_BLOCK;

@@ -15,7 +15,7 @@ typedef struct {
     bool in_runs;
     size_t chunks, chunk_size; /* Of one channel's elements, or if not in runs, of a sample's. */
     double *gamma, *beta;      /* [channel] */
-    NnMoments *parts;          /* [sample][channel][chunk], or if not in runs [sample][chunk][channel] */
+    NnMoments *parts; /* [sample][channel][chunk], or if not in runs [sample][chunk][channel] */
     double *means, *variances; /* [sample][group] */
     NnLine *lines;             /* [sample][channel] */
     NnAffineTable table;       /* With one sample. */
@@ -30,7 +30,8 @@ static NnMoments measure_runs(const Channels *self, const void *tensor, size_t u
     size_t end = NN_MIN(i + self->chunk_size, self->sample_size / channels);
     NnMoments total = {0};
     for (size_t n = 0; i < end; i += n) {
-        size_t at = sample * self->sample_size + (i / inner * channels + channel) * inner + i % inner;
+        size_t at =
+            sample * self->sample_size + (i / inner * channels + channel) * inner + i % inner;
         n = NN_MIN(inner - i % inner, end - i);
         nn_moments_join(&total, nn_moments_of_run(&self->moments, tensor, at, n));
     }
@@ -70,7 +71,8 @@ static void fold_sample(Channels *self, size_t sample)
             lines[c] = nn_affine_fold(&self->affine, mean, scale * self->gamma[c], self->beta[c]);
     }
     if (self->table_memory)
-        self->table = nn_affine_table(&self->affine, lines, channels, self->shape.inner, self->table_memory);
+        self->table =
+            nn_affine_table(&self->affine, lines, channels, self->shape.inner, self->table_memory);
 }
 
 static void combine(const NnPlan *plan, const NnBuffers *buffers, size_t begin, size_t end,
@@ -78,10 +80,12 @@ static void combine(const NnPlan *plan, const NnBuffers *buffers, size_t begin, 
 {
     Channels *self = plan->data;
     size_t channels = self->shape.channels, groups = self->norm.groups, members = channels / groups;
-    size_t channel_step = self->in_runs ? self->chunks : 1, chunk_step = self->in_runs ? 1 : channels;
+    size_t channel_step = self->in_runs ? self->chunks : 1,
+           chunk_step = self->in_runs ? 1 : channels;
     for (size_t sample = begin; sample < end; sample++) {
         const NnMoments *parts = self->parts + sample * channels * self->chunks;
-        double *means = self->means + sample * groups, *variances = self->variances + sample * groups;
+        double *means = self->means + sample * groups,
+               *variances = self->variances + sample * groups;
         for (size_t group = 0; group < groups; group++) {
             NnMoments total = {0};
             for (size_t c = group * members; c < (group + 1) * members; c++)
@@ -124,7 +128,8 @@ static void apply_tables(const NnPlan *plan, const NnBuffers *buffers, size_t be
     NnAffineTable table = self->table;
     for (size_t unit = begin; unit < end; unit++) {
         if (!self->table_memory && (unit == begin || unit % self->chunks == 0))
-            table = nn_affine_table(&self->affine, self->lines + unit / self->chunks * self->shape.channels,
+            table = nn_affine_table(&self->affine,
+                                    self->lines + unit / self->chunks * self->shape.channels,
                                     self->shape.channels, self->shape.inner, scratch);
         NnPiece chunk = chunk_of_sample(self, unit);
         nn_affine_run_table(&self->affine, &table, buffers, chunk.at, chunk.n);
@@ -157,13 +162,16 @@ static NnStatus allocate(NnPlan *plan, Channels *self, NnError *error)
     size_t table_bytes = nn_affine_table_bytes(channels, self->shape.inner);
     plan->scratch_bytes = NN_MAX(self->norm.mean ? 0 : nn_moments_scratch_bytes(),
                                  self->samples > 1 ? table_bytes : 0);
-    return self->samples > 1 ? NN_OK : nn_arena_allocate(&plan->arena, table_bytes, 1, &self->table_memory, error);
+    return self->samples > 1
+               ? NN_OK
+               : nn_arena_allocate(&plan->arena, table_bytes, 1, &self->table_memory, error);
 }
 
 NnStatus nn_plan_channel_norm(NnPlan *plan, const NnChannelNorm *norm, NnError *error)
 {
     const NnShape *shape = &plan->operands.inputs[0].shape;
-    size_t channels = shape->dims[norm->axis], inner = nn_shape_product(shape, norm->axis + 1, shape->rank);
+    size_t channels = shape->dims[norm->axis],
+           inner = nn_shape_product(shape, norm->axis + 1, shape->rank);
     Channels *self = NULL;
     NN_TRY(nn_plan_alloc(plan, self, 1, error));
     plan->data = self;
@@ -177,7 +185,8 @@ NnStatus nn_plan_channel_norm(NnPlan *plan, const NnChannelNorm *norm, NnError *
     self->shape = (NnInterleaving){channels, inner, nn_affine_period(channels * inner)};
     self->in_runs = inner >= SHORTEST_RUN;
     self->chunk_size = self->in_runs ? NN_UNIT : NN_MOMENT_ROWS * self->shape.period;
-    self->chunks = NN_DIVIDE_UP(self->sample_size / (self->in_runs ? channels : 1), self->chunk_size);
+    self->chunks =
+        NN_DIVIDE_UP(self->sample_size / (self->in_runs ? channels : 1), self->chunk_size);
     NN_TRY(allocate(plan, self, error));
 
     if (norm->mean) {
@@ -187,7 +196,8 @@ NnStatus nn_plan_channel_norm(NnPlan *plan, const NnChannelNorm *norm, NnError *
         }
         fold_sample(self, 0);
     } else {
-        nn_plan_add_phase(plan, measure, self->samples * self->chunks * (self->in_runs ? channels : 1));
+        nn_plan_add_phase(plan, measure,
+                          self->samples * self->chunks * (self->in_runs ? channels : 1));
         nn_plan_add_phase(plan, combine, self->samples);
     }
     if (plan->operands.n_outputs > 1)

@@ -21,7 +21,9 @@ NN_INLINE void keys_of(NnType type, size_t size, const char *stored, size_t stri
         if (!is_float)
             keys[i] = bits ^ flip;
         else
-            keys[i] = magnitude > infinity ? top + (top - 1) : bits & top ? top - magnitude : top + magnitude;
+            keys[i] = magnitude > infinity ? top + (top - 1)
+                      : bits & top         ? top - magnitude
+                                           : top + magnitude;
     }
 }
 
@@ -38,7 +40,8 @@ void nn_order_keys(const NnPort *port, const void *tensor, NnPiece piece, uint64
 
 double nn_key_value(const NnReals *doubles, const NnPort *port, uint64_t key)
 {
-    uint64_t top = (uint64_t)1 << (8 * port->size - 1), bits = is_signed_integer(port->type) ? key ^ top : key;
+    uint64_t top = (uint64_t)1 << (8 * port->size - 1),
+             bits = is_signed_integer(port->type) ? key ^ top : key;
     if (nn_type_is_float(port->type))
         bits = key >= top ? key - top : top | (top - key);
     double value = 0;

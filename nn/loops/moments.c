@@ -20,8 +20,13 @@ NnMomentLoop nn_moment_loop(const NnPlan *plan, bool about_zero, double epsilon)
     NnPort in = nn_port(&plan->operands.inputs[0]);
     const NnReals *doubles = &plan->kernels.doubles;
     bool wide = !about_zero && has_large_weights(&plan->operands);
-    return (NnMomentLoop){wide ? doubles : nn_plan_reals(plan), doubles, {in.type, in.size, 1, 0},
-                          in.scale, in.zero, about_zero, epsilon < 1e-30 ? 1e-25 : 0};
+    return (NnMomentLoop){wide ? doubles : nn_plan_reals(plan),
+                          doubles,
+                          {in.type, in.size, 1, 0},
+                          in.scale,
+                          in.zero,
+                          about_zero,
+                          epsilon < 1e-30 ? 1e-25 : 0};
 }
 
 void nn_moments_join(NnMoments *total, NnMoments part)
@@ -110,7 +115,8 @@ static void add_columns(const NnMomentLoop *loop, const NnInterleaving *shape, c
     const NnReals *reals = loop->reals;
     bool direct = loop->port.type == reals->type;
     size_t channel = 0, repeat = 0, strip = direct ? NN_MOMENT_ROWS / 2 * STRIP : STRIP;
-    char *sums = scratch, *squares = sums + strip * reals->size, *widened = squares + strip * reals->size;
+    char *sums = scratch, *squares = sums + strip * reals->size,
+         *widened = squares + strip * reals->size;
     for (size_t first = 0; first < width; first += strip) {
         size_t n = NN_MIN(strip, width - first);
         const char *x = direct ? (const char *)tensor + (at + first) * reals->size : widened;
@@ -122,7 +128,8 @@ static void add_columns(const NnMomentLoop *loop, const NnInterleaving *shape, c
             NnSums column = {nn_real(reals, sums, i), nn_real(reals, squares, i)};
             double pivot = nn_real(reals, x, i);
             if (!is_sound(loop, column, (double)rows, 0.05)) {
-                NnMoments exact = exactly(loop, tensor, (NnPiece){at + first + i, shape->period, rows});
+                NnMoments exact =
+                    exactly(loop, tensor, (NnPiece){at + first + i, shape->period, rows});
                 column = (NnSums){0, exact.squares};
                 pivot = exact.mean;
             }
@@ -137,8 +144,9 @@ static void add_columns(const NnMomentLoop *loop, const NnInterleaving *shape, c
     }
 }
 
-void nn_moments_of_channels(const NnMomentLoop *loop, const NnInterleaving *shape, const void *tensor,
-                            size_t at, size_t n, NnMoments *moments, void *scratch)
+void nn_moments_of_channels(const NnMomentLoop *loop, const NnInterleaving *shape,
+                            const void *tensor, size_t at, size_t n, NnMoments *moments,
+                            void *scratch)
 {
     for (size_t c = 0; c < shape->channels; c++)
         moments[c] = (NnMoments){.mean = NAN};
@@ -148,5 +156,6 @@ void nn_moments_of_channels(const NnMomentLoop *loop, const NnInterleaving *shap
     if (rest)
         add_columns(loop, shape, tensor, at + n - rest, 1, rest, moments, scratch);
     for (size_t c = 0; c < shape->channels; c++)
-        moments[c] = from_sums((NnSums){moments[c].count, moments[c].squares}, moments[c].mean, (double)count);
+        moments[c] = from_sums((NnSums){moments[c].count, moments[c].squares}, moments[c].mean,
+                               (double)count);
 }

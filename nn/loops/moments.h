@@ -11,11 +11,12 @@ typedef struct {
 
 typedef struct {
     const NnReals *reals, *doubles;
-    NnPort port;   /* With a scale of 1. */
-    double scale;  /* Of the input. */
+    NnPort port;  /* With a scale of 1. */
+    double scale; /* Of the input. */
     double zero;
-    bool about_zero;    /* For RMS: the mean is taken to be 0. */
-    double least_trusted; /* A smaller sum of squares may have underflowed, and epsilon won't hide it. */
+    bool about_zero;      /* For RMS: the mean is taken to be 0. */
+    double least_trusted; /* A smaller sum of squares may have underflowed, and epsilon won't hide
+                             it. */
 } NnMomentLoop;
 
 NnMomentLoop nn_moment_loop(const NnPlan *plan, bool about_zero, double epsilon);
@@ -32,9 +33,11 @@ typedef struct {
 } NnInterleaving;
 
 size_t nn_moments_scratch_bytes(void);
-/* Writes each channel's moments over `n` elements: whole rows, and NN_MOMENT_ROWS periods at most. */
-void nn_moments_of_channels(const NnMomentLoop *loop, const NnInterleaving *shape, const void *tensor,
-                            size_t at, size_t n, NnMoments *moments, void *scratch);
+/* Writes each channel's moments over `n` elements: whole rows, and NN_MOMENT_ROWS periods at most.
+ */
+void nn_moments_of_channels(const NnMomentLoop *loop, const NnInterleaving *shape,
+                            const void *tensor, size_t at, size_t n, NnMoments *moments,
+                            void *scratch);
 
 /* In real units. */
 static inline double nn_moments_mean(const NnMomentLoop *loop, const NnMoments *moments)

@@ -24,11 +24,12 @@ NnStatus nn_channel_axis(const NnValue *axis, const NnOperands *operands, int *r
         length = NN_MAX(length, (int64_t)operands->params[i].count);
     bool fits_second = shape->rank > 2 && shape->dims[1] == length;
     if (fits_second == (shape->dims[shape->rank - 1] == length))
-        return nn_invalid(error, "set axis, the channel axis of shape %s: the caps give no layout, and %s",
-                          nn_shape_text(shape).text,
-                          !length       ? "there are no parameters to tell by"
-                          : fits_second ? "the parameters' length fits both axis 1 and the last"
-                                        : "the parameters' length fits neither axis 1 nor the last");
+        return nn_invalid(
+            error, "set axis, the channel axis of shape %s: the caps give no layout, and %s",
+            nn_shape_text(shape).text,
+            !length       ? "there are no parameters to tell by"
+            : fits_second ? "the parameters' length fits both axis 1 and the last"
+                          : "the parameters' length fits neither axis 1 nor the last");
     *resolved = fits_second ? 1 : shape->rank - 1;
     return NN_OK;
 }

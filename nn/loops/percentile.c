@@ -72,6 +72,7 @@ void nn_percentiles(const NnKernels *kernels, const NnPort *port, const void *te
     for (size_t i = 0; i < 2; i++) {
         double below = nn_key_value(&kernels->doubles, port, keys[2 * i]);
         double above = nn_key_value(&kernels->doubles, port, keys[2 * i + 1]);
-        values[i] = fractions[i] == 0 || above == below ? below : below + (above - below) * fractions[i];
+        values[i] =
+            fractions[i] == 0 || above == below ? below : below + (above - below) * fractions[i];
     }
 }

@@ -12,7 +12,8 @@ NnPort nn_port(const NnTensor *tensor)
 
 const NnReals *nn_port_reals(const NnKernels *kernels, const NnPort *port)
 {
-    bool fits = port->type == NN_FLOAT32 || (port->size <= 2 && port->scale > 1e-15 && port->scale < 1e15);
+    bool fits =
+        port->type == NN_FLOAT32 || (port->size <= 2 && port->scale > 1e-15 && port->scale < 1e15);
     return fits ? &kernels->floats : &kernels->doubles;
 }
 
@@ -30,8 +31,9 @@ const void *nn_read_piece(const NnReals *reals, const NnPort *port, const void *
         return nn_read(reals, port, tensor, piece.at, piece.n, block);
     NnBlock stored;
     void *gathered = port->type == reals->type ? block : &stored;
-    nn_copy_strided((const char *)tensor + piece.at * port->size, (ptrdiff_t)(piece.stride * port->size),
-                    gathered, (ptrdiff_t)port->size, piece.n, port->size);
+    nn_copy_strided((const char *)tensor + piece.at * port->size,
+                    (ptrdiff_t)(piece.stride * port->size), gathered, (ptrdiff_t)port->size,
+                    piece.n, port->size);
     if (gathered != block)
         nn_load(reals, port, gathered, 0, piece.n, block);
     return block;

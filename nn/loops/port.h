@@ -42,7 +42,8 @@ static inline const void *nn_read(const NnReals *reals, const NnPort *port, cons
 static inline void nn_load(const NnReals *reals, const NnPort *port, const void *tensor, size_t at,
                            size_t n, void *block)
 {
-    reals->number.load[port->type]((const char *)tensor + at * port->size, block, n, port->scale, port->zero);
+    reals->number.load[port->type]((const char *)tensor + at * port->size, block, n, port->scale,
+                                   port->zero);
 }
 
 /* Where to compute the elements from index `at`, for nn_write() to have the least to do. */
@@ -88,4 +89,5 @@ void nn_fill_reals(const NnReals *reals, void *values, size_t n, double value);
 /* For an operator that maps each element by itself: loops over the blocks of a window of units. */
 #define NN_FOR_BLOCKS(at, n, begin, end, count)                                                    \
     for (size_t at = (begin)*NN_UNIT, n; /* NOLINT(bugprone-macro-parentheses) */                  \
-         (at) < NN_MIN((end)*NN_UNIT, count) && ((n) = NN_MIN(NN_BLOCK, (count) - (at))); (at) += (n))
+         (at) < NN_MIN((end)*NN_UNIT, count) && ((n) = NN_MIN(NN_BLOCK, (count) - (at)));          \
+         (at) += (n))

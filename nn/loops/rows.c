@@ -14,8 +14,8 @@ typedef struct {
     NnMomentLoop moments;
     double epsilon;
     size_t rows, length, rows_per_unit, chunks;
-    double gamma, beta; /* If each is one number. */
-    size_t period;      /* Of the weights otherwise, which are in stored steps. */
+    double gamma, beta;  /* If each is one number. */
+    size_t period;       /* Of the weights otherwise, which are in stored steps. */
     void *weights[2][2]; /* [in double][gamma, beta] */
     bool weights_fit_float;
     double reach;
@@ -48,8 +48,9 @@ static void apply(const Rows *self, NnLine line, const NnBuffers *buffers, size_
         size_t first = at % self->period;
         n = NN_MIN(NN_MIN(NN_BLOCK, self->period - first), end - at);
         void *y = nn_target(reals, &loop->out, buffers->outputs[0], at, &block);
-        reals->norm.line_then_weights(nn_read(reals, &loop->in, buffers->inputs[0], at, n, &block), y, n, &line,
-                                      gamma + first * reals->size, beta + first * reals->size, loop->clamp);
+        reals->norm.line_then_weights(nn_read(reals, &loop->in, buffers->inputs[0], at, n, &block),
+                                      y, n, &line, gamma + first * reals->size,
+                                      beta + first * reals->size, loop->clamp);
         nn_write(reals, &loop->out, buffers->outputs[0], at, n, y);
     }
 }
@@ -64,8 +65,9 @@ static void run_fused(const NnPlan *plan, const NnBuffers *buffers, size_t begin
         NnLine lines[MOST_FUSED_ROWS];
         size_t count = NN_MIN(together, last - row);
         for (size_t i = 0; i < count; i++)
-            lines[i] = line_of(plan, buffers, row + i,
-                               nn_moments_of_run(&self->moments, buffers->inputs[0], (row + i) * length, length));
+            lines[i] = line_of(
+                plan, buffers, row + i,
+                nn_moments_of_run(&self->moments, buffers->inputs[0], (row + i) * length, length));
         for (size_t i = 0; i < count; i++)
             apply(self, lines[i], buffers, (row + i) * length, length);
     }
@@ -74,7 +76,8 @@ static void run_fused(const NnPlan *plan, const NnBuffers *buffers, size_t begin
 static NnPiece chunk_of(const Rows *self, size_t unit)
 {
     size_t first = unit % self->chunks * NN_UNIT;
-    return (NnPiece){unit / self->chunks * self->length + first, 1, NN_MIN(NN_UNIT, self->length - first)};
+    return (NnPiece){unit / self->chunks * self->length + first, 1,
+                     NN_MIN(NN_UNIT, self->length - first)};
 }
 
 static void measure_chunks(const NnPlan *plan, const NnBuffers *buffers, size_t begin, size_t end,
@@ -83,7 +86,8 @@ static void measure_chunks(const NnPlan *plan, const NnBuffers *buffers, size_t 
     const Rows *self = plan->data;
     for (size_t unit = begin; unit < end; unit++) {
         NnPiece chunk = chunk_of(self, unit);
-        self->parts[unit] = nn_moments_of_run(&self->moments, buffers->inputs[0], chunk.at, chunk.n);
+        self->parts[unit] =
+            nn_moments_of_run(&self->moments, buffers->inputs[0], chunk.at, chunk.n);
     }
 }
 
@@ -136,8 +140,9 @@ static NnStatus fold_weights(NnPlan *plan, Rows *self, size_t count, NnError *er
     }
     /* Gamma magnifies the rounding of the mean, and beta cancels. */
     self->reach = NN_SAFE_REACH / 2.0 / largest[NN_GAMMA];
-    self->weights_fit_float = self->affine.reals->type == NN_FLOAT32 && largest[NN_BETA] <= NN_SAFE_REACH &&
-                              largest[NN_GAMMA] <= (self->moments.about_zero ? 1e10 : NN_SAFE_REACH);
+    self->weights_fit_float =
+        self->affine.reals->type == NN_FLOAT32 && largest[NN_BETA] <= NN_SAFE_REACH &&
+        largest[NN_GAMMA] <= (self->moments.about_zero ? 1e10 : NN_SAFE_REACH);
     return NN_OK;
 }
 
@@ -153,7 +158,8 @@ NnStatus nn_plan_row_norm(NnPlan *plan, const NnRowNorm *norm, NnError *error)
     self->epsilon = norm->epsilon;
     self->rows = nn_shape_product(shape, 0, norm->axis);
     self->length = nn_shape_product(shape, norm->axis, shape->rank);
-    NN_TRY(fold_weights(plan, self, nn_shape_product(shape, norm->params_axis, shape->rank), error));
+    NN_TRY(
+        fold_weights(plan, self, nn_shape_product(shape, norm->params_axis, shape->rank), error));
 
     if (self->length <= LONGEST_FUSED_ROW) {
         self->rows_per_unit = NN_DIVIDE_UP(NN_UNIT, self->length);

@@ -65,8 +65,8 @@ static void copy_tiles(const NnPlan *plan, const NnBuffers *buffers, size_t begi
             plan->kernels.move.transpose(from, to, &shape);
         else
             for (ptrdiff_t i = 0; i < (ptrdiff_t)columns; i++)
-                nn_copy_strided(from + i * self->columns.from, self->rows.from, to + i * self->columns.to,
-                                self->rows.to, rows, self->element);
+                nn_copy_strided(from + i * self->columns.from, self->rows.from,
+                                to + i * self->columns.to, self->rows.to, rows, self->element);
     }
 }
 
@@ -74,8 +74,10 @@ static void copy_tiles(const NnPlan *plan, const NnBuffers *buffers, size_t begi
 static void collapse(Copy *self, const NnView *view)
 {
     for (int axis = 0; axis < view->shape.rank; axis++) {
-        Dim dim = {view->shape.dims[axis], (ptrdiff_t)(view->strides[axis] * (int64_t)self->element),
-                   (ptrdiff_t)(nn_shape_product(&view->shape, axis + 1, view->shape.rank) * self->element)};
+        Dim dim = {view->shape.dims[axis],
+                   (ptrdiff_t)(view->strides[axis] * (int64_t)self->element),
+                   (ptrdiff_t)(nn_shape_product(&view->shape, axis + 1, view->shape.rank) *
+                               self->element)};
         if (dim.size == 1)
             continue;
         if (self->rank && self->outer[self->rank - 1].from == (int64_t)dim.from * (int64_t)dim.size)
@@ -104,7 +106,8 @@ NnStatus nn_plan_copy(NnPlan *plan, const NnView *view, NnError *error)
     self->offset = (ptrdiff_t)(view->offset * (int64_t)self->element);
     collapse(self, view);
     bool ends_dense = !self->rank || self->outer[self->rank - 1].from == (ptrdiff_t)self->element;
-    plan->is_view = self->rank <= 1 && ends_dense && nn_shape_count(&view->shape) == nn_shape_count(&input->shape);
+    plan->is_view = self->rank <= 1 && ends_dense &&
+                    nn_shape_count(&view->shape) == nn_shape_count(&input->shape);
     if (plan->is_view)
         return NN_OK;
 
@@ -116,10 +119,12 @@ NnStatus nn_plan_copy(NnPlan *plan, const NnView *view, NnError *error)
         if (self->outer[i].from == (ptrdiff_t)self->element)
             columns = i;
     self->columns = take_dim(self, columns);
-    size_t longest = self->columns.from == (ptrdiff_t)self->element ? TILE / self->columns.size : TILE;
+    size_t longest =
+        self->columns.from == (ptrdiff_t)self->element ? TILE / self->columns.size : TILE;
     self->tile_rows = NN_MIN(self->rows.size, NN_MAX(longest / 16 * 16, TILE_SIDE));
     self->tile_columns = NN_MIN(self->columns.size, NN_ROUND_UP(TILE / self->tile_rows, 16));
-    self->n_tiles = NN_DIVIDE_UP(self->rows.size, self->tile_rows) * NN_DIVIDE_UP(self->columns.size, self->tile_columns);
+    self->n_tiles = NN_DIVIDE_UP(self->rows.size, self->tile_rows) *
+                    NN_DIVIDE_UP(self->columns.size, self->tile_columns);
     for (int i = 0; i < self->rank; i++)
         self->n_tiles *= self->outer[i].size;
     self->tiles_per_unit = NN_DIVIDE_UP(NN_UNIT, self->tile_rows * self->tile_columns);

@@ -22,7 +22,8 @@ typedef struct {
     void *operand;
 } Arith;
 
-static NnStatus operand_shape(const NnValue *attrs, const NnParam *operand, NnShape *shape, NnError *error)
+static NnStatus operand_shape(const NnValue *attrs, const NnParam *operand, NnShape *shape,
+                              NnError *error)
 {
     const NnValue *list = &attrs[OPERAND_SHAPE];
     if (!operand->count)
@@ -37,8 +38,10 @@ static NnStatus operand_shape(const NnValue *attrs, const NnParam *operand, NnSh
         count *= fmax(list->list[axis], 0);
     }
     if (count < 1 || (count != (double)operand->count && operand->count != 1))
-        return nn_invalid(error, "operand-shape %s must hold exactly the %zu numbers of operand, in at most %d axes",
-                          nn_list_text(list).text, operand->count, NN_MAX_RANK);
+        return nn_invalid(
+            error,
+            "operand-shape %s must hold exactly the %zu numbers of operand, in at most %d axes",
+            nn_list_text(list).text, operand->count, NN_MAX_RANK);
     return NN_OK;
 }
 
@@ -55,9 +58,12 @@ static NnStatus infer(const NnValue *attrs, NnOperands *operands, NnError *error
     output->shape = x;
     for (int axis = 0; axis < rank; axis++) {
         if (x.dims[axis] != operand.dims[axis] && NN_MIN(x.dims[axis], operand.dims[axis]) != 1)
-            return nn_invalid(error, "an operand of shape %s doesn't broadcast against shape %s: counted from "
-                              "the last, each dimension must be equal or 1; see operand-shape",
-                              nn_shape_text(&operands->params[OPERAND].shape).text, nn_shape_text(&input->shape).text);
+            return nn_invalid(
+                error,
+                "an operand of shape %s doesn't broadcast against shape %s: counted from "
+                "the last, each dimension must be equal or 1; see operand-shape",
+                nn_shape_text(&operands->params[OPERAND].shape).text,
+                nn_shape_text(&input->shape).text);
         output->shape.dims[axis] = NN_MAX(x.dims[axis], operand.dims[axis]);
     }
     if (nn_shape_equal(&output->shape, &input->shape))
@@ -70,14 +76,18 @@ static NnStatus infer(const NnValue *attrs, NnOperands *operands, NnError *error
     return NN_OK;
 }
 
-static void zip(const NnPlan *plan, const NnBuffers *buffers, size_t begin, size_t end, void *scratch)
+static void zip(const NnPlan *plan, const NnBuffers *buffers, size_t begin, size_t end,
+                void *scratch)
 {
     const Arith *self = plan->data;
     const NnReals *reals = self->reals;
     const Dim *last = &self->dims[self->rank - 1];
-    for (size_t at = begin * NN_UNIT, stop = NN_MIN(end * NN_UNIT, self->count), n = 0; at < stop; at += n) {
-        size_t along = at % last->size, x = along * last->x, c = along % self->period * last->operand;
-        n = NN_MIN(NN_MIN(NN_BLOCK - at % NN_BLOCK, stop - at), NN_MIN(last->size - along, self->period - along % self->period));
+    for (size_t at = begin * NN_UNIT, stop = NN_MIN(end * NN_UNIT, self->count), n = 0; at < stop;
+         at += n) {
+        size_t along = at % last->size, x = along * last->x,
+               c = along % self->period * last->operand;
+        n = NN_MIN(NN_MIN(NN_BLOCK - at % NN_BLOCK, stop - at),
+                   NN_MIN(last->size - along, self->period - along % self->period));
         size_t index = at / last->size;
         for (int i = self->rank - 2; i >= 0; index /= self->dims[i--].size) {
             x += index % self->dims[i].size * self->dims[i].x;
@@ -85,8 +95,9 @@ static void zip(const NnPlan *plan, const NnBuffers *buffers, size_t begin, size
         }
         NnBlock block;
         void *y = nn_target(reals, &self->out, buffers->outputs[0], at, &block);
-        reals->math.zip[self->function](nn_read_piece(reals, &self->in, buffers->inputs[0], (NnPiece){x, last->x, n}, &block),
-                                        (char *)self->operand + c * reals->size, !last->operand, y, n);
+        reals->math.zip[self->function](
+            nn_read_piece(reals, &self->in, buffers->inputs[0], (NnPiece){x, last->x, n}, &block),
+            (char *)self->operand + c * reals->size, !last->operand, y, n);
         nn_write(reals, &self->out, buffers->outputs[0], at, n, y);
     }
 }
@@ -105,7 +116,8 @@ static void collapse(Arith *self, const NnOperands *operands)
         if (dim.size == 1)
             continue;
         const Dim *before = &self->dims[NN_MAX(self->rank - 1, 0)];
-        if (self->rank && before->x == dim.x * dim.size && before->operand == dim.operand * dim.size)
+        if (self->rank && before->x == dim.x * dim.size &&
+            before->operand == dim.operand * dim.size)
             dim.size *= self->dims[--self->rank].size;
         self->dims[self->rank++] = dim;
     }
@@ -134,14 +146,16 @@ static NnStatus plan_arith(const NnValue *attrs, NnPlan *plan, NnError *error)
     const NnParam *operand = &operands->params[OPERAND];
     Arith *self = NULL;
     NN_TRY(nn_plan_alloc(plan, self, 1, error));
-    *self = (Arith){nn_plan_reals(plan), nn_port(&operands->inputs[0]), nn_port(&operands->outputs[0]),
-                    nn_value_int(&attrs[FUNCTION]), nn_shape_count(&operands->outputs[0].shape)};
+    *self =
+        (Arith){nn_plan_reals(plan), nn_port(&operands->inputs[0]), nn_port(&operands->outputs[0]),
+                nn_value_int(&attrs[FUNCTION]), nn_shape_count(&operands->outputs[0].shape)};
     if (needs_doubles(self, operand))
         self->reals = &plan->kernels.doubles;
     collapse(self, operands);
 
     size_t count = operand->count;
-    if (self->rank == 2 && self->dims[0].x == self->period && self->dims[1].x && !self->dims[0].operand) {
+    if (self->rank == 2 && self->dims[0].x == self->period && self->dims[1].x &&
+        !self->dims[0].operand) {
         /* A number for each channel, with the channels last: repeat it, for longer runs. */
         self->dims[0] = (Dim){self->count, 1, 1};
         self->rank = 1;
@@ -160,11 +174,17 @@ const NnOp nn_op_arith = {
     .name = "arith",
     .title = "Arithmetic",
     .summary = "Combines each element with a constant, which is broadcast as in NumPy",
-    .attrs = {
-        {"function", "The operation, with the tensor on its left", NN_ATTR_CHOICE, .required = true,
-         .choices = (const char *const[]){"add", "sub", "mul", "div", "pow", "min", "max", "prelu", "greater", "less", NULL}},
-        {"operand-shape", "The operand's shape, such as 3,1,1 for the channels of NCHW; unset, it lies along the last axis", NN_ATTR_INT_LIST},
-    },
+    .attrs =
+        {
+            {"function", "The operation, with the tensor on its left", NN_ATTR_CHOICE,
+             .required = true,
+             .choices = (const char *const[]){"add", "sub", "mul", "div", "pow", "min", "max",
+                                              "prelu", "greater", "less", NULL}},
+            {"operand-shape",
+             "The operand's shape, such as 3,1,1 for the channels of NCHW; unset, it lies along "
+             "the last axis",
+             NN_ATTR_INT_LIST},
+        },
     .params = {{"operand", "The constant", (const char *const[]){"weight", "alpha", NULL}}},
     .infer = infer,
     .infer_back = nn_infer_same_shape_back,

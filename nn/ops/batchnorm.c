@@ -16,12 +16,14 @@ static NnStatus infer(const NnValue *attrs, NnOperands *operands, NnError *error
     static const char *const names[] = {"gamma", "beta", "mean", "variance"};
     const NnParam *params = operands->params;
     if (attrs[STATISTICS].number == FIXED && !(params[MEAN].count && params[VARIANCE].count))
-        return nn_invalid(error, "statistics=fixed needs mean and variance, as lists or from weights, "
+        return nn_invalid(error,
+                          "statistics=fixed needs mean and variance, as lists or from weights, "
                           "and %s is not set; statistics=batch uses the buffer's own",
                           names[params[MEAN].count ? VARIANCE : MEAN]);
     for (size_t i = 0; i < params[VARIANCE].count; i++)
         if (params[VARIANCE].values[i] < 0)
-            return nn_invalid(error, "variance %g, of channel %zu, must not be negative", params[VARIANCE].values[i], i);
+            return nn_invalid(error, "variance %g, of channel %zu, must not be negative",
+                              params[VARIANCE].values[i], i);
     NN_TRY(nn_check_clamp(&attrs[CLAMP], error));
 
     int axis = 0;
@@ -55,7 +57,9 @@ static void update_averages(const void *context, const NnBuffers *buffers, doubl
             if (isnan(*average))
                 *average = self->first[row][c];
             if (sound)
-                *average = isnan(*average) ? now : *average * self->smoothing + now * (1 - self->smoothing);
+                *average = isnan(*average)
+                               ? now
+                               : *average * self->smoothing + now * (1 - self->smoothing);
             if (self->normalizes && !isnan(*average))
                 measured[row][c] = *average;
         }
@@ -76,7 +80,8 @@ static NnStatus plan_batchnorm(const NnValue *attrs, NnPlan *plan, NnError *erro
 
     Averages *averages = NULL;
     NN_TRY(nn_plan_alloc(plan, averages, 1, error));
-    *averages = (Averages){norm.groups, attrs[SMOOTHING].number, attrs[STATISTICS].number == RUNNING};
+    *averages =
+        (Averages){norm.groups, attrs[SMOOTHING].number, attrs[STATISTICS].number == RUNNING};
     for (int row = 0; row < NN_STATE_ROWS; row++) {
         NN_TRY(nn_plan_alloc(plan, averages->first[row], norm.groups, error));
         for (size_t c = 0; c < norm.groups; c++)
@@ -92,23 +97,29 @@ const NnOp nn_op_batchnorm = {
     .name = "batchnorm",
     .title = "Batch normalization",
     .summary = "Normalizes each channel by fixed, measured or running statistics",
-    .attrs = {
-        NN_CHANNEL_AXIS_ATTR,
-        NN_EPSILON_ATTR,
-        {"statistics", "Use mean and variance, the buffer's own, or their running averages", NN_ATTR_CHOICE,
-         .choices = (const char *const[]){"fixed", "batch", "running", NULL}},
-        {"smoothing", "The share of a running average that a buffer leaves in place", NN_ATTR_DOUBLE, 0.9, 0, 1},
-        NN_EMIT_STATS_ATTR,
-        NN_CLAMP_ATTRS,
-        {"running-mean", "The running average of each channel's mean", NN_ATTR_STATE, 0},
-        {"running-variance", "The running average of each channel's variance", NN_ATTR_STATE, 1},
-    },
-    .params = {
-        NN_GAMMA_PARAM,
-        NN_BETA_PARAM,
-        {"mean", "Each channel's mean", (const char *const[]){"running_mean", "moving_mean", NULL}},
-        {"variance", "Each channel's variance", (const char *const[]){"running_var", "moving_variance", "moving_var", NULL}},
-    },
+    .attrs =
+        {
+            NN_CHANNEL_AXIS_ATTR,
+            NN_EPSILON_ATTR,
+            {"statistics", "Use mean and variance, the buffer's own, or their running averages",
+             NN_ATTR_CHOICE, .choices = (const char *const[]){"fixed", "batch", "running", NULL}},
+            {"smoothing", "The share of a running average that a buffer leaves in place",
+             NN_ATTR_DOUBLE, 0.9, 0, 1},
+            NN_EMIT_STATS_ATTR,
+            NN_CLAMP_ATTRS,
+            {"running-mean", "The running average of each channel's mean", NN_ATTR_STATE, 0},
+            {"running-variance", "The running average of each channel's variance", NN_ATTR_STATE,
+             1},
+        },
+    .params =
+        {
+            NN_GAMMA_PARAM,
+            NN_BETA_PARAM,
+            {"mean", "Each channel's mean",
+             (const char *const[]){"running_mean", "moving_mean", NULL}},
+            {"variance", "Each channel's variance",
+             (const char *const[]){"running_var", "moving_variance", "moving_var", NULL}},
+        },
     .infer = infer,
     .infer_back = nn_infer_same_shape_back,
     .plan = plan_batchnorm,

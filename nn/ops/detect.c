@@ -5,7 +5,18 @@
 #include "nn/loops/port.h"
 #include "nn/loops/ranking.h"
 
-enum { FORMAT, THRESHOLD, IOU, MAX_DETECTIONS, CLASS_AGNOSTIC, NORMALIZED, INPUT_WIDTH, INPUT_HEIGHT, QUANT_SCALES, ZERO_POINTS };
+enum {
+    FORMAT,
+    THRESHOLD,
+    IOU,
+    MAX_DETECTIONS,
+    CLASS_AGNOSTIC,
+    NORMALIZED,
+    INPUT_WIDTH,
+    INPUT_HEIGHT,
+    QUANT_SCALES,
+    ZERO_POINTS
+};
 typedef enum { YOLOV5, YOLOV8, DETR, SSD } Format;
 enum { SSD_BOXES, SSD_CLASSES, SSD_SCORES, SSD_COUNT };
 
@@ -52,7 +63,8 @@ static bool find_layout(const NnOperands *operands, Layout *layout)
     if (operands->n_inputs < formats[layout->format].n_tensors || !nn_shape_set_rank(&first, 3))
         return false;
     bool transposed = layout->format == YOLOV8;
-    int64_t batch = first.dims[0], boxes = first.dims[transposed ? 2 : 1], width = first.dims[transposed ? 1 : 2];
+    int64_t batch = first.dims[0], boxes = first.dims[transposed ? 2 : 1],
+            width = first.dims[transposed ? 1 : 2];
     *layout = (Layout){layout->format, batch, boxes, width};
     switch (layout->format) {
     case YOLOV5: return width > 5;
@@ -78,13 +90,15 @@ static NnStatus infer(const NnValue *attrs, NnOperands *operands, NnError *error
     }
     for (int i = QUANT_SCALES; i <= ZERO_POINTS; i++)
         if (attrs[i].count && attrs[i].count != (size_t)formats[layout.format].n_tensors)
-            return nn_invalid(error, "%s has %zu numbers, and format %s needs %d: one for each tensor",
+            return nn_invalid(error,
+                              "%s has %zu numbers, and format %s needs %d: one for each tensor",
                               i == QUANT_SCALES ? "quant-scales" : "zero-points", attrs[i].count,
                               format_names[layout.format], formats[layout.format].n_tensors);
     if (!attrs[INPUT_WIDTH].number != !attrs[INPUT_HEIGHT].number)
         return nn_invalid(error, "input-width and input-height must be set together");
     operands->n_inputs = formats[layout.format].n_tensors;
-    operands->outputs[0] = (NnTensor){NN_FLOAT32, {3, {(int64_t)layout.batch, nn_value_int(&attrs[MAX_DETECTIONS]), ROW}}};
+    operands->outputs[0] = (NnTensor){
+        NN_FLOAT32, {3, {(int64_t)layout.batch, nn_value_int(&attrs[MAX_DETECTIONS]), ROW}}};
     return NN_OK;
 }
 
@@ -98,7 +112,8 @@ typedef struct {
 
 static const float *read_floats(const Image *image, int tensor, size_t at, size_t n, void *room)
 {
-    return nn_read(image->self->floats, &image->self->ports[tensor], image->buffers->inputs[tensor], at, n, room);
+    return nn_read(image->self->floats, &image->self->ports[tensor], image->buffers->inputs[tensor],
+                   at, n, room);
 }
 
 static float read_float(const Image *image, int tensor, size_t at)
@@ -161,13 +176,14 @@ static void score_columns(Image *image)
         if (many)
             nn_fill_reals(self->floats, best, n, -INFINITY);
         for (size_t c = 0; c < classes && many; c++)
-            math->challenge(read_floats(image, 0, at + c * boxes, n, block), (double)c, (NnContest){0}, best, winners, n);
+            math->challenge(read_floats(image, 0, at + c * boxes, n, block), (double)c,
+                            (NnContest){0}, best, winners, n);
         for (size_t i = 0; i < n && passed; i++) {
             if (!(best[i] > (float)self->threshold))
                 continue;
             size_t class = many ? (size_t)winners[i] : 0;
             while (!many && read_float(image, 0, at + class * boxes + i) != best[i])
-                class++;
+                class ++;
             offer(image, first + i, best[i], class);
         }
     }
@@ -180,7 +196,8 @@ static void score_listed(Image *image)
     for (size_t box = 0; box < boxes && (float)(box + 1) <= count; box++) {
         float class = read_float(image, SSD_CLASSES, image->slot * boxes + box);
         if (class >= 0 && class <= 0x1p24F)
-            offer(image, box, read_float(image, SSD_SCORES, image->slot * boxes + box), (size_t)lrintf(class));
+            offer(image, box, read_float(image, SSD_SCORES, image->slot * boxes + box),
+                  (size_t)lrintf(class));
     }
 }
 
@@ -192,14 +209,16 @@ static bool decode_box(const Image *image, size_t box, float corners[4])
     size_t row = image->slot * layout->boxes + box;
     double v[4];
     for (size_t i = 0; i < 4; i++)
-        v[i] = layout->format == YOLOV8 ? read_float(image, 0, (image->slot * layout->width + i) * layout->boxes + box)
+        v[i] = layout->format == YOLOV8
+                   ? read_float(image, 0, (image->slot * layout->width + i) * layout->boxes + box)
                : layout->format == DETR ? read_float(image, 1, row * 4 + i)
                                         : read_float(image, 0, row * layout->width + i);
     bool from_meta = image->buffers->picture_width > 0;
     double sides[2] = {from_meta ? image->buffers->picture_width : self->width,
                        from_meta ? image->buffers->picture_height : self->height};
     for (size_t i = 0; i < 4; i++) {
-        double edge = layout->format == SSD ? v[i ^ 1] : v[i % 2] + v[2 + i % 2] * (i < 2 ? -0.5 : 0.5);
+        double edge =
+            layout->format == SSD ? v[i ^ 1] : v[i % 2] + v[2 + i % 2] * (i < 2 ? -0.5 : 0.5);
         corners[i] = (float)(self->in_pixels ? edge / sides[i % 2] : edge);
     }
     float width = corners[2] - corners[0], height = corners[3] - corners[1];
@@ -214,23 +233,30 @@ static bool is_suppressed(const Detect *self, const float *rows, const float *ro
         double width = (double)NN_MIN(kept[2], row[2]) - NN_MAX(kept[0], row[0]);
         double height = (double)NN_MIN(kept[3], row[3]) - NN_MAX(kept[1], row[1]);
         double both = NN_MAX(width, 0) * NN_MAX(height, 0);
-        double areas = ((double)kept[2] - kept[0]) * (kept[3] - kept[1]) + ((double)row[2] - row[0]) * (row[3] - row[1]);
+        double areas = ((double)kept[2] - kept[0]) * (kept[3] - kept[1]) +
+                       ((double)row[2] - row[0]) * (row[3] - row[1]);
         if (both > self->iou * (areas - both))
             return true;
     }
     return false;
 }
 
-static void detect(const NnPlan *plan, const NnBuffers *buffers, size_t begin, size_t end, void *scratch)
+static void detect(const NnPlan *plan, const NnBuffers *buffers, size_t begin, size_t end,
+                   void *scratch)
 {
     const Detect *self = plan->data;
     Format format = self->layout.format;
     for (size_t slot = begin; slot < end; slot++) {
-        Image image = {self, buffers, slot, (float *)((char *)scratch + self->values_at), {scratch, self->capacity}};
+        Image image = {self,
+                       buffers,
+                       slot,
+                       (float *)((char *)scratch + self->values_at),
+                       {scratch, self->capacity}};
         (format == YOLOV8 ? score_columns : format == SSD ? score_listed : score_rows)(&image);
         nn_ranking_close(&image.ranking);
 
-        float *rows = (float *)buffers->outputs[0] + slot * self->most * ROW, *row = rows, *last = rows + self->most * ROW;
+        float *rows = (float *)buffers->outputs[0] + slot * self->most * ROW, *row = rows,
+              *last = rows + self->most * ROW;
         while (row < last && image.ranking.count) {
             NnRanked best = nn_ranking_pop(&image.ranking);
             uint32_t score = (uint32_t)best.key;
@@ -248,8 +274,9 @@ static NnStatus check_size(NnPlan *plan, NnBuffers *buffers, NnError *error)
 {
     const Detect *self = plan->data;
     if (self->in_pixels && !self->width && buffers->picture_width <= 0)
-        return nn_invalid(error, "the boxes are in pixels, and the buffer has no geometry meta to give the "
-                                 "model's input size: set input-width and input-height, or normalized=true");
+        return nn_invalid(
+            error, "the boxes are in pixels, and the buffer has no geometry meta to give the "
+                   "model's input size: set input-width and input-height, or normalized=true");
     return NN_OK;
 }
 
@@ -259,21 +286,32 @@ static NnStatus plan_detect(const NnValue *attrs, NnPlan *plan, NnError *error)
     NN_TRY(nn_plan_alloc(plan, self, 1, error));
     Format format = nn_value_int(&attrs[FORMAT]);
     bool yolo = format == YOLOV5 || format == YOLOV8;
-    *self = (Detect){{format}, &plan->kernels.floats, .threshold = attrs[THRESHOLD].number, attrs[IOU].number,
-                     nn_value_int(&attrs[MAX_DETECTIONS]), .suppresses = yolo || attrs[IOU].is_set,
-                     nn_value_bool(&attrs[CLASS_AGNOSTIC]), yolo && !nn_value_bool(&attrs[NORMALIZED]),
-                     nn_value_int(&attrs[INPUT_WIDTH]), nn_value_int(&attrs[INPUT_HEIGHT])};
+    *self = (Detect){{format},
+                     &plan->kernels.floats,
+                     .threshold = attrs[THRESHOLD].number,
+                     attrs[IOU].number,
+                     nn_value_int(&attrs[MAX_DETECTIONS]),
+                     .suppresses = yolo || attrs[IOU].is_set,
+                     nn_value_bool(&attrs[CLASS_AGNOSTIC]),
+                     yolo && !nn_value_bool(&attrs[NORMALIZED]),
+                     nn_value_int(&attrs[INPUT_WIDTH]),
+                     nn_value_int(&attrs[INPUT_HEIGHT])};
     find_layout(&plan->operands, &self->layout);
     for (int i = 0; i < formats[format].n_tensors; i++) {
         NnTensor input = plan->operands.inputs[i];
         if (attrs[QUANT_SCALES].count)
             input.quant.scale = attrs[QUANT_SCALES].list[i];
         if (attrs[ZERO_POINTS].count)
-            input.quant.zero_point = (int32_t)NN_CLAMP(attrs[ZERO_POINTS].list[i], INT32_MIN, INT32_MAX);
+            input.quant.zero_point =
+                (int32_t)NN_CLAMP(attrs[ZERO_POINTS].list[i], INT32_MIN, INT32_MAX);
         NN_TRY(nn_tensor_check(&input, error));
-        if (nn_type_is_integer(input.type) && !input.quant.scale && (format != SSD || i == SSD_BOXES || i == SSD_SCORES))
-            return nn_invalid(error, "tensor %d is %s with no scale, which can't hold scores or fractions: set %s", i,
-                              nn_type_name(input.type), i ? "quant-scales and zero-points" : "input-quant-scale and input-zero-point");
+        if (nn_type_is_integer(input.type) && !input.quant.scale &&
+            (format != SSD || i == SSD_BOXES || i == SSD_SCORES))
+            return nn_invalid(
+                error,
+                "tensor %d is %s with no scale, which can't hold scores or fractions: set %s", i,
+                nn_type_name(input.type),
+                i ? "quant-scales and zero-points" : "input-quant-scale and input-zero-point");
         self->ports[i] = nn_port(&input);
     }
     self->capacity = NN_MIN(self->layout.boxes, NN_MAX(MOST_CANDIDATES, self->most));
@@ -290,18 +328,26 @@ const NnOp nn_op_detect = {
     .title = "Detection decoder",
     .summary = "Turns a detector's raw output into rows of x1, y1, x2, y2, score and class",
     .flags = NN_OP_OWN_TYPES | NN_OP_MANY_INPUTS,
-    .attrs = {
-        {"format", "The detector's kind of output: yolov5, yolov8, detr or ssd", NN_ATTR_CHOICE, .required = true, .choices = format_names},
-        {"threshold", "The score that a detection must exceed", NN_ATTR_DOUBLE, 0.25, 0, 1},
-        {"iou", "Drop a box that overlaps a better one by more than this; detr and ssd do so only if it is set", NN_ATTR_DOUBLE, 0.45, 0, 1},
-        {"max-detections", "The number of rows", NN_ATTR_INT, 100, 1, INT32_MAX},
-        {"class-agnostic", "Let boxes of different classes suppress each other", NN_ATTR_BOOL},
-        {"normalized", "A YOLO model's boxes are fractions, rather than pixels", NN_ATTR_BOOL},
-        {"input-width", "The width of the model's input, for buffers with no geometry meta", NN_ATTR_INT, 0, 0, NN_MAX_SIDE},
-        {"input-height", "The height of the model's input, likewise", NN_ATTR_INT, 0, 0, NN_MAX_SIDE},
-        {"quant-scales", "A scale for each tensor, for a quantized model with several", NN_ATTR_LIST},
-        {"zero-points", "A zero point for each tensor, likewise", NN_ATTR_INT_LIST},
-    },
+    .attrs =
+        {
+            {"format", "The detector's kind of output: yolov5, yolov8, detr or ssd", NN_ATTR_CHOICE,
+             .required = true, .choices = format_names},
+            {"threshold", "The score that a detection must exceed", NN_ATTR_DOUBLE, 0.25, 0, 1},
+            {"iou",
+             "Drop a box that overlaps a better one by more than this; detr and ssd do so only if "
+             "it is set",
+             NN_ATTR_DOUBLE, 0.45, 0, 1},
+            {"max-detections", "The number of rows", NN_ATTR_INT, 100, 1, INT32_MAX},
+            {"class-agnostic", "Let boxes of different classes suppress each other", NN_ATTR_BOOL},
+            {"normalized", "A YOLO model's boxes are fractions, rather than pixels", NN_ATTR_BOOL},
+            {"input-width", "The width of the model's input, for buffers with no geometry meta",
+             NN_ATTR_INT, 0, 0, NN_MAX_SIDE},
+            {"input-height", "The height of the model's input, likewise", NN_ATTR_INT, 0, 0,
+             NN_MAX_SIDE},
+            {"quant-scales", "A scale for each tensor, for a quantized model with several",
+             NN_ATTR_LIST},
+            {"zero-points", "A zero point for each tensor, likewise", NN_ATTR_INT_LIST},
+        },
     .infer = infer,
     .plan = plan_detect,
 };

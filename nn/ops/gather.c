@@ -27,8 +27,9 @@ static NnStatus infer(const NnValue *attrs, NnOperands *operands, NnError *error
     for (size_t i = 0; i < indices->count; i++) {
         int64_t index = index_at(indices, i, size);
         if (index < 0 || index >= size)
-            return nn_invalid(error, "indices holds %.0f, which is outside %d..%d for axis %d of shape %s",
-                              indices->list[i], -size, size - 1, axis, nn_shape_text(&input->shape).text);
+            return nn_invalid(
+                error, "indices holds %.0f, which is outside %d..%d for axis %d of shape %s",
+                indices->list[i], -size, size - 1, axis, nn_shape_text(&input->shape).text);
         in_order = in_order && index == (int64_t)i;
         reversed = reversed && index == size - 1 - (int64_t)i;
     }
@@ -40,12 +41,14 @@ static NnStatus infer(const NnValue *attrs, NnOperands *operands, NnError *error
     return NN_OK;
 }
 
-static void gather(const NnPlan *plan, const NnBuffers *buffers, size_t begin, size_t end, void *scratch)
+static void gather(const NnPlan *plan, const NnBuffers *buffers, size_t begin, size_t end,
+                   void *scratch)
 {
     const Gather *self = plan->data;
     for (size_t unit = begin; unit < end; unit++) {
         size_t first = unit / self->count * self->outer_per_unit, i = unit % self->count;
-        nn_copy_strided((const char *)buffers->inputs[0] + (first * self->size + self->indices[i]) * self->item,
+        nn_copy_strided((const char *)buffers->inputs[0] +
+                            (first * self->size + self->indices[i]) * self->item,
                         (ptrdiff_t)(self->size * self->item),
                         (char *)buffers->outputs[0] + (first * self->count + i) * self->item,
                         (ptrdiff_t)(self->count * self->item),
@@ -77,10 +80,12 @@ const NnOp nn_op_gather = {
     .title = "Gather",
     .summary = "Picks indices along an axis, as for a swap of channels",
     .flags = NN_OP_MOVES_DATA,
-    .attrs = {
-        {"axis", "The axis to pick along", NN_ATTR_INT},
-        {"indices", "The indices to pick; a negative one counts from the end", NN_ATTR_INT_LIST, .required = true},
-    },
+    .attrs =
+        {
+            {"axis", "The axis to pick along", NN_ATTR_INT},
+            {"indices", "The indices to pick; a negative one counts from the end", NN_ATTR_INT_LIST,
+             .required = true},
+        },
     .infer = infer,
     .plan = plan_gather,
 };

@@ -21,8 +21,10 @@ static NnStatus infer(const NnValue *attrs, NnOperands *operands, NnError *error
 
 static NnStatus plan_groupnorm(const NnValue *attrs, NnPlan *plan, NnError *error)
 {
-    NnChannelNorm norm = {.each_sample = true, .groups = nn_value_int(&attrs[GROUPS]),
-                          .epsilon = attrs[EPSILON].number, .clamp = &attrs[CLAMP]};
+    NnChannelNorm norm = {.each_sample = true,
+                          .groups = nn_value_int(&attrs[GROUPS]),
+                          .epsilon = attrs[EPSILON].number,
+                          .clamp = &attrs[CLAMP]};
     NN_TRY(nn_channel_axis(&attrs[AXIS], &plan->operands, &norm.axis, error));
     return nn_plan_channel_norm(plan, &norm, error);
 }
@@ -31,12 +33,14 @@ const NnOp nn_op_groupnorm = {
     .name = "groupnorm",
     .title = "Group normalization",
     .summary = "Normalizes each group of channels of each sample by its own mean and variance",
-    .attrs = {
-        NN_CHANNEL_AXIS_ATTR,
-        {"groups", "How many groups the channels form", NN_ATTR_INT, 0, 1, INT32_MAX, .required = true},
-        NN_EPSILON_ATTR,
-        NN_CLAMP_ATTRS,
-    },
+    .attrs =
+        {
+            NN_CHANNEL_AXIS_ATTR,
+            {"groups", "How many groups the channels form", NN_ATTR_INT, 0, 1, INT32_MAX,
+             .required = true},
+            NN_EPSILON_ATTR,
+            NN_CLAMP_ATTRS,
+        },
     .params = {NN_GAMMA_PARAM, NN_BETA_PARAM},
     .infer = infer,
     .infer_back = nn_infer_same_shape_back,

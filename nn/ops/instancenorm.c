@@ -15,7 +15,8 @@ static NnStatus infer(const NnValue *attrs, NnOperands *operands, NnError *error
 
 static NnStatus plan_instancenorm(const NnValue *attrs, NnPlan *plan, NnError *error)
 {
-    NnChannelNorm norm = {.each_sample = true, .epsilon = attrs[EPSILON].number, .clamp = &attrs[CLAMP]};
+    NnChannelNorm norm = {
+        .each_sample = true, .epsilon = attrs[EPSILON].number, .clamp = &attrs[CLAMP]};
     NN_TRY(nn_channel_axis(&attrs[AXIS], &plan->operands, &norm.axis, error));
     norm.groups = plan->operands.inputs[0].shape.dims[norm.axis];
     return nn_plan_channel_norm(plan, &norm, error);

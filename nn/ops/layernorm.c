@@ -2,7 +2,8 @@
 
 enum { AXIS, PARAMS_AXIS, EPSILON, EMIT_STATS, CLAMP };
 
-static NnStatus describe(const NnValue *attrs, const NnShape *shape, NnRowNorm *norm, NnError *error)
+static NnStatus describe(const NnValue *attrs, const NnShape *shape, NnRowNorm *norm,
+                         NnError *error)
 {
     *norm = (NnRowNorm){.epsilon = attrs[EPSILON].number, .clamp = &attrs[CLAMP]};
     NN_TRY(nn_shape_axis(shape, "axis", nn_value_int(&attrs[AXIS]), &norm->axis, error));
@@ -35,13 +36,15 @@ const NnOp nn_op_layernorm = {
     .name = "layernorm",
     .title = "Layer normalization",
     .summary = "Normalizes by the mean and variance over an axis and all after it",
-    .attrs = {
-        {"axis", "The first axis that the mean and variance are taken over", NN_ATTR_INT, -1},
-        {"params-axis", "The first axis of gamma and beta; unset, it is axis", NN_ATTR_INT, .optional = true},
-        NN_EPSILON_ATTR,
-        NN_EMIT_STATS_ATTR,
-        NN_CLAMP_ATTRS,
-    },
+    .attrs =
+        {
+            {"axis", "The first axis that the mean and variance are taken over", NN_ATTR_INT, -1},
+            {"params-axis", "The first axis of gamma and beta; unset, it is axis", NN_ATTR_INT,
+             .optional = true},
+            NN_EPSILON_ATTR,
+            NN_EMIT_STATS_ATTR,
+            NN_CLAMP_ATTRS,
+        },
     .params = {NN_GAMMA_PARAM, NN_BETA_PARAM},
     .infer = infer,
     .infer_back = nn_infer_same_shape_back,

@@ -47,13 +47,16 @@ static void run_tiles(const NnPlan *plan, const NnBuffers *buffers, size_t begin
             if (c > self->before)
                 memmove(neighbors, neighbors + 1, --count * sizeof *neighbors);
             for (; loaded < NN_MIN(c + self->after + 1, self->channels); loaded++) {
-                void *slot = (char *)scratch + self->values_at + loaded % window * self->tile * self->reals->size;
-                const void *x = nn_read(self->reals, &self->in, buffers->inputs[0], at + loaded * self->inner, n, slot);
+                void *slot = (char *)scratch + self->values_at +
+                             loaded % window * self->tile * self->reals->size;
+                const void *x = nn_read(self->reals, &self->in, buffers->inputs[0],
+                                        at + loaded * self->inner, n, slot);
                 if (overwrites && x != slot)
                     x = memcpy(slot, x, n * self->reals->size);
                 neighbors[count++] = (NnNeighbor){x};
             }
-            respond(self, buffers, at + c * self->inner, neighbors[NN_MIN(c, self->before)].values, n, neighbors, count);
+            respond(self, buffers, at + c * self->inner, neighbors[NN_MIN(c, self->before)].values,
+                    n, neighbors, count);
         }
     }
 }
@@ -62,20 +65,25 @@ static void run_rows(const NnPlan *plan, const NnBuffers *buffers, size_t begin,
                      void *scratch)
 {
     const Lrn *self = plan->data;
-    size_t size = self->reals->size, step = self->inner * size, window = self->before + 1 + self->after;
-    char *values = (char *)scratch + self->values_at + NN_ROUND_UP(self->before * step, NN_ALIGNMENT);
+    size_t size = self->reals->size, step = self->inner * size,
+           window = self->before + 1 + self->after;
+    char *values =
+        (char *)scratch + self->values_at + NN_ROUND_UP(self->before * step, NN_ALIGNMENT);
     NnNeighbor *neighbors = scratch;
     for (size_t unit = begin; unit < end; unit++) {
-        size_t at = unit * self->tile, n = NN_MIN(self->tile, self->outer * self->channels * self->inner - at);
+        size_t at = unit * self->tile,
+               n = NN_MIN(self->tile, self->outer * self->channels * self->inner - at);
         nn_load(self->reals, &self->in, buffers->inputs[0], at, n, values);
         for (size_t done = 0; done < n; done += NN_BLOCK) {
             for (size_t i = 0; i < window; i++) {
                 ptrdiff_t shift = (ptrdiff_t)i - (ptrdiff_t)self->before;
                 const char *reach = shift < 0 ? self->channels_before : self->channels_after;
-                neighbors[i] = (NnNeighbor){values + done * size + shift * (ptrdiff_t)step,
-                                            shift ? reach + done * size : NULL, fabs((double)shift)};
+                neighbors[i] =
+                    (NnNeighbor){values + done * size + shift * (ptrdiff_t)step,
+                                 shift ? reach + done * size : NULL, fabs((double)shift)};
             }
-            respond(self, buffers, at + done, values + done * size, NN_MIN(NN_BLOCK, n - done), neighbors, window);
+            respond(self, buffers, at + done, values + done * size, NN_MIN(NN_BLOCK, n - done),
+                    neighbors, window);
         }
     }
 }
@@ -91,7 +99,8 @@ static NnStatus plan_rows(NnPlan *plan, Lrn *self, NnError *error)
         nn_set_real(self->reals, self->channels_before, i, (double)c);
         nn_set_real(self->reals, self->channels_after, i, (double)(self->channels - 1 - c));
     }
-    plan->scratch_bytes += (self->tile + (self->before + self->after) * self->inner) * size + NN_ALIGNMENT;
+    plan->scratch_bytes +=
+        (self->tile + (self->before + self->after) * self->inner) * size + NN_ALIGNMENT;
     nn_plan_add_phase(plan, run_rows, NN_DIVIDE_UP(self->outer * row, self->tile));
     return NN_OK;
 }
@@ -104,10 +113,15 @@ static NnStatus plan_lrn(const NnValue *attrs, NnPlan *plan, NnError *error)
     NN_TRY(nn_channel_axis(&attrs[AXIS], &plan->operands, &axis, error));
     NN_TRY(nn_plan_alloc(plan, self, 1, error));
     size_t size = nn_value_int(&attrs[SIZE]), channels = shape->dims[axis];
-    *self = (Lrn){nn_plan_reals(plan), nn_port(&plan->operands.inputs[0]), nn_port(&plan->operands.outputs[0]),
+    *self = (Lrn){nn_plan_reals(plan),
+                  nn_port(&plan->operands.inputs[0]),
+                  nn_port(&plan->operands.outputs[0]),
                   {attrs[ALPHA].number / (double)size, attrs[BETA].number, attrs[BIAS].number},
-                  nn_shape_product(shape, 0, axis), channels, nn_shape_product(shape, axis + 1, shape->rank),
-                  NN_MIN((size - 1) / 2, channels - 1), NN_MIN(size / 2, channels - 1)};
+                  nn_shape_product(shape, 0, axis),
+                  channels,
+                  nn_shape_product(shape, axis + 1, shape->rank),
+                  NN_MIN((size - 1) / 2, channels - 1),
+                  NN_MIN(size / 2, channels - 1)};
     plan->data = self;
     plan->in_place = true;
     size_t window = self->before + 1 + self->after;
@@ -115,7 +129,8 @@ static NnStatus plan_lrn(const NnValue *attrs, NnPlan *plan, NnError *error)
     self->values_at = plan->scratch_bytes;
     if (self->inner < SHORTEST_RUN)
         return plan_rows(plan, self, error);
-    self->tile = NN_CLAMP(8 * NN_BLOCK / window / SHORTEST_RUN * SHORTEST_RUN, SHORTEST_RUN, NN_BLOCK);
+    self->tile =
+        NN_CLAMP(8 * NN_BLOCK / window / SHORTEST_RUN * SHORTEST_RUN, SHORTEST_RUN, NN_BLOCK);
     plan->scratch_bytes += NN_MIN(window, channels) * self->tile * self->reals->size;
     nn_plan_add_phase(plan, run_tiles, self->outer * NN_DIVIDE_UP(self->inner, self->tile));
     return NN_OK;
@@ -125,13 +140,15 @@ const NnOp nn_op_lrn = {
     .name = "lrn",
     .title = "Local response normalization",
     .summary = "Divides by a power of the squares of neighbouring channels",
-    .attrs = {
-        NN_CHANNEL_AXIS_ATTR,
-        {"size", "How many channels the window has; an even one has its extra channel after", NN_ATTR_INT, 5, 1, INT32_MAX},
-        {"alpha", "Scales the sum of squares, after division by size", NN_ATTR_DOUBLE, 1e-4},
-        {"beta", "The exponent", NN_ATTR_DOUBLE, 0.75},
-        {"bias", "Added before the power is taken", NN_ATTR_DOUBLE, 1},
-    },
+    .attrs =
+        {
+            NN_CHANNEL_AXIS_ATTR,
+            {"size", "How many channels the window has; an even one has its extra channel after",
+             NN_ATTR_INT, 5, 1, INT32_MAX},
+            {"alpha", "Scales the sum of squares, after division by size", NN_ATTR_DOUBLE, 1e-4},
+            {"beta", "The exponent", NN_ATTR_DOUBLE, 0.75},
+            {"bias", "Added before the power is taken", NN_ATTR_DOUBLE, 1},
+        },
     .infer = infer,
     .infer_back = nn_infer_same_shape_back,
     .plan = plan_lrn,

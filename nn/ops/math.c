@@ -15,15 +15,17 @@ typedef struct {
     double alpha, beta;
 } Map;
 
-static void map(const NnPlan *plan, const NnBuffers *buffers, size_t begin, size_t end, void *scratch)
+static void map(const NnPlan *plan, const NnBuffers *buffers, size_t begin, size_t end,
+                void *scratch)
 {
     const Map *self = plan->data;
     const NnReals *reals = self->reals;
     NN_FOR_BLOCKS (at, n, begin, end, self->count) {
         NnBlock block;
         void *y = nn_target(reals, &self->out, buffers->outputs[0], at, &block);
-        reals->math.map[self->function](nn_read(reals, &self->in, buffers->inputs[0], at, n, &block), y, n,
-                                        self->alpha, self->beta);
+        reals->math.map[self->function](
+            nn_read(reals, &self->in, buffers->inputs[0], at, n, &block), y, n, self->alpha,
+            self->beta);
         nn_write(reals, &self->out, buffers->outputs[0], at, n, y);
     }
 }
@@ -32,9 +34,18 @@ static void map(const NnPlan *plan, const NnBuffers *buffers, size_t begin, size
 static bool is_touchy(NnMap function)
 {
     switch (function) {
-    case NN_MAP_acos: case NN_MAP_acosh: case NN_MAP_asin: case NN_MAP_atanh: case NN_MAP_ceil:
-    case NN_MAP_cos: case NN_MAP_floor: case NN_MAP_round: case NN_MAP_shrink: case NN_MAP_sin:
-    case NN_MAP_tan: case NN_MAP_thresholdedrelu: return true;
+    case NN_MAP_acos:
+    case NN_MAP_acosh:
+    case NN_MAP_asin:
+    case NN_MAP_atanh:
+    case NN_MAP_ceil:
+    case NN_MAP_cos:
+    case NN_MAP_floor:
+    case NN_MAP_round:
+    case NN_MAP_shrink:
+    case NN_MAP_sin:
+    case NN_MAP_tan:
+    case NN_MAP_thresholdedrelu: return true;
     default: return false;
     }
 }
@@ -46,8 +57,11 @@ static NnStatus plan_math(const NnValue *attrs, NnPlan *plan, NnError *error)
     NnMap function = nn_value_int(&attrs[FUNCTION]);
     Map *self = NULL;
     NN_TRY(nn_plan_alloc(plan, self, 1, error));
-    *self = (Map){nn_plan_reals(plan), nn_port(input), nn_port(&plan->operands.outputs[0]),
-                  nn_shape_count(&input->shape), function,
+    *self = (Map){nn_plan_reals(plan),
+                  nn_port(input),
+                  nn_port(&plan->operands.outputs[0]),
+                  nn_shape_count(&input->shape),
+                  function,
                   attrs[ALPHA].is_set ? attrs[ALPHA].number : defaults[function][0],
                   attrs[BETA].is_set ? attrs[BETA].number : defaults[function][1]};
     if (self->in.scale != 1 && is_touchy(function))
@@ -62,12 +76,16 @@ const NnOp nn_op_math = {
     .name = "math",
     .title = "Maths",
     .summary = "Applies a function or an activation to each element",
-    .attrs = {
-        {"function", "The function, by its ONNX name in lower case", NN_ATTR_CHOICE, .required = true,
-         .choices = (const char *const[]){NN_MAPS(NAME) NULL}},
-        {"alpha", "ONNX's alpha, clip's minimum or shrink's lambd; unset, ONNX's default", NN_ATTR_DOUBLE, .optional = true},
-        {"beta", "ONNX's beta, clip's maximum, selu's gamma or shrink's bias; unset, ONNX's default", NN_ATTR_DOUBLE, .optional = true},
-    },
+    .attrs =
+        {
+            {"function", "The function, by its ONNX name in lower case", NN_ATTR_CHOICE,
+             .required = true, .choices = (const char *const[]){NN_MAPS(NAME) NULL}},
+            {"alpha", "ONNX's alpha, clip's minimum or shrink's lambd; unset, ONNX's default",
+             NN_ATTR_DOUBLE, .optional = true},
+            {"beta",
+             "ONNX's beta, clip's maximum, selu's gamma or shrink's bias; unset, ONNX's default",
+             NN_ATTR_DOUBLE, .optional = true},
+        },
     .infer = nn_infer_same_shape,
     .infer_back = nn_infer_same_shape_back,
     .plan = plan_math,

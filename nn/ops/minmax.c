@@ -29,10 +29,12 @@ static void widen(double range[2], double low, double high)
 static NnPiece chunk_of(const MinMax *self, size_t unit)
 {
     size_t first = unit % self->chunks * NN_UNIT;
-    return (NnPiece){unit / self->chunks * self->size + first, 1, NN_MIN(NN_UNIT, self->size - first)};
+    return (NnPiece){unit / self->chunks * self->size + first, 1,
+                     NN_MIN(NN_UNIT, self->size - first)};
 }
 
-static void measure(const NnPlan *plan, const NnBuffers *buffers, size_t begin, size_t end, void *scratch)
+static void measure(const NnPlan *plan, const NnBuffers *buffers, size_t begin, size_t end,
+                    void *scratch)
 {
     const MinMax *self = plan->data;
     const NnReals *reals = self->affine.reals;
@@ -44,7 +46,8 @@ static void measure(const NnPlan *plan, const NnBuffers *buffers, size_t begin, 
         for (size_t done = 0; done < chunk.n; done += NN_BLOCK) {
             NnBlock block;
             size_t n = NN_MIN(NN_BLOCK, chunk.n - done);
-            const void *x = nn_read(reals, &self->affine.in, buffers->inputs[0], chunk.at + done, n, &block);
+            const void *x =
+                nn_read(reals, &self->affine.in, buffers->inputs[0], chunk.at + done, n, &block);
             widen(range, reals->math.fold[NN_FOLD_min](x, n), reals->math.fold[NN_FOLD_max](x, n));
         }
     }
@@ -56,20 +59,24 @@ static void smooth(const MinMax *self, NnState *state, size_t sample, double ran
     for (int end = 0; end < 2; end++) {
         double *average = &state->rows[end][sample];
         if (sound)
-            *average = isnan(*average) ? range[end] : *average * self->smoothing + range[end] * (1 - self->smoothing);
+            *average = isnan(*average)
+                           ? range[end]
+                           : *average * self->smoothing + range[end] * (1 - self->smoothing);
         if (!isnan(*average))
             range[end] = *average;
     }
 }
 
-static void combine(const NnPlan *plan, const NnBuffers *buffers, size_t begin, size_t end, void *scratch)
+static void combine(const NnPlan *plan, const NnBuffers *buffers, size_t begin, size_t end,
+                    void *scratch)
 {
     const MinMax *self = plan->data;
     const NnPort *in = &self->affine.real_in;
     for (size_t sample = begin; sample < end; sample++) {
         double range[2] = {INFINITY, -INFINITY};
         for (size_t i = sample * self->chunks; i < (sample + 1) * self->chunks; i++)
-            widen(range, (self->extremes[i][0] - in->zero) * in->scale, (self->extremes[i][1] - in->zero) * in->scale);
+            widen(range, (self->extremes[i][0] - in->zero) * in->scale,
+                  (self->extremes[i][1] - in->zero) * in->scale);
         if (plan->scratch_bytes && range[0] < range[1])
             nn_percentiles(&plan->kernels, in, buffers->inputs[0], sample * self->size, self->size,
                            self->percents, range, scratch);
@@ -80,7 +87,8 @@ static void combine(const NnPlan *plan, const NnBuffers *buffers, size_t begin, 
     }
 }
 
-static void apply(const NnPlan *plan, const NnBuffers *buffers, size_t begin, size_t end, void *scratch)
+static void apply(const NnPlan *plan, const NnBuffers *buffers, size_t begin, size_t end,
+                  void *scratch)
 {
     const MinMax *self = plan->data;
     for (size_t unit = begin; unit < end; unit++) {
@@ -100,7 +108,9 @@ static NnStatus plan_minmax(const NnValue *attrs, NnPlan *plan, NnError *error)
     MinMax *self = NULL;
     NN_TRY(nn_plan_alloc(plan, self, 1, error));
     *self = (MinMax){.percents = {attrs[LOW_PERCENTILE].number, attrs[HIGH_PERCENTILE].number},
-                     attrs[MIN_SPAN].number, attrs[SMOOTHING].number, shape->dims[0],
+                     attrs[MIN_SPAN].number,
+                     attrs[SMOOTHING].number,
+                     shape->dims[0],
                      nn_shape_product(shape, 1, shape->rank)};
     nn_affine_init(&self->affine, plan, 0, 1);
     self->chunks = NN_DIVIDE_UP(self->size, NN_UNIT);
@@ -121,12 +131,16 @@ const NnOp nn_op_minmax = {
     .name = "minmax",
     .title = "Min-max normalization",
     .summary = "Stretches each sample to 0..1, as for thermal and depth cameras",
-    .attrs = {
-        {"low-percentile", "The percentile that becomes 0", NN_ATTR_DOUBLE, 0, 0, 100},
-        {"high-percentile", "The percentile that becomes 1", NN_ATTR_DOUBLE, 100, 0, 100},
-        {"min-span", "The least range to stretch, which keeps a blank wall from turning into noise", NN_ATTR_DOUBLE, 0, 0, DBL_MAX},
-        {"smoothing", "The share of the range so far that a buffer leaves in place", NN_ATTR_DOUBLE, 0, 0, 1},
-    },
+    .attrs =
+        {
+            {"low-percentile", "The percentile that becomes 0", NN_ATTR_DOUBLE, 0, 0, 100},
+            {"high-percentile", "The percentile that becomes 1", NN_ATTR_DOUBLE, 100, 0, 100},
+            {"min-span",
+             "The least range to stretch, which keeps a blank wall from turning into noise",
+             NN_ATTR_DOUBLE, 0, 0, DBL_MAX},
+            {"smoothing", "The share of the range so far that a buffer leaves in place",
+             NN_ATTR_DOUBLE, 0, 0, 1},
+        },
     .infer = infer,
     .infer_back = nn_infer_same_shape_back,
     .plan = plan_minmax,

@@ -12,7 +12,8 @@ typedef struct {
     size_t stride;
 } Axis;
 
-/* The last of `rank` axes is the last that is padded. A row is that axis, and an item all after it. */
+/* The last of `rank` axes is the last that is padded. A row is that axis, and an item all after it.
+ */
 typedef struct {
     int rank, mode;
     Axis axes[NN_MAX_RANK];
@@ -27,13 +28,16 @@ static int64_t pad_of(const NnValue *pads, int rank, int axis, int side)
 }
 
 /* Pads the shape, or with a `sign` of -1 undoes that. */
-static NnStatus pad_shape(const NnValue *pads, const NnTensor *from, int sign, NnTensor *to, NnError *error)
+static NnStatus pad_shape(const NnValue *pads, const NnTensor *from, int sign, NnTensor *to,
+                          NnError *error)
 {
     int rank = from->shape.rank;
     if (pads->count != 1 && pads->count != 2 * (size_t)rank)
-        return nn_invalid(error, "pads %s has %zu numbers, and shape %s needs %d: what goes before each "
-                          "axis, then what goes after", nn_list_text(pads).text, pads->count,
-                          nn_shape_text(&from->shape).text, 2 * rank);
+        return nn_invalid(error,
+                          "pads %s has %zu numbers, and shape %s needs %d: what goes before each "
+                          "axis, then what goes after",
+                          nn_list_text(pads).text, pads->count, nn_shape_text(&from->shape).text,
+                          2 * rank);
     unsigned changed = 0;
     to->shape = from->shape;
     for (int axis = 0; axis < rank; axis++) {
@@ -41,7 +45,8 @@ static NnStatus pad_shape(const NnValue *pads, const NnTensor *from, int sign, N
         to->shape.dims[axis] += sign * (before + after);
         changed |= (unsigned)(before || after) << axis;
         if ((sign > 0 ? from : to)->shape.dims[axis] + NN_MIN(before, 0) + NN_MIN(after, 0) < 1)
-            return nn_invalid(error, "pads %s leave axis %d of shape %s empty, which caps can't describe",
+            return nn_invalid(error,
+                              "pads %s leave axis %d of shape %s empty, which caps can't describe",
                               nn_list_text(pads).text, axis, nn_shape_text(&from->shape).text);
     }
     nn_keep_labels(from, to, changed);
@@ -77,20 +82,25 @@ static void fill_border(const Pad *self, const char *from, char *row, int64_t be
     if (self->mode == CONSTANT)
         memcpy(row + begin * self->item, self->constant, (end - begin) * self->item);
     for (int64_t i = begin; i < end && self->mode != CONSTANT; i++)
-        memcpy(row + i * self->item, from + source_of(&self->axes[self->rank - 1], self->mode, i) * self->item, self->item);
+        memcpy(row + i * self->item,
+               from + source_of(&self->axes[self->rank - 1], self->mode, i) * self->item,
+               self->item);
 }
 
-static void pad_rows(const NnPlan *plan, const NnBuffers *buffers, size_t begin, size_t end, void *scratch)
+static void pad_rows(const NnPlan *plan, const NnBuffers *buffers, size_t begin, size_t end,
+                     void *scratch)
 {
     const Pad *self = plan->data;
     const Axis *last = &self->axes[self->rank - 1];
     size_t row_bytes = last->padded * self->item;
-    for (size_t row = begin * self->rows_per_unit; row < NN_MIN(end * self->rows_per_unit, self->rows); row++) {
+    for (size_t row = begin * self->rows_per_unit;
+         row < NN_MIN(end * self->rows_per_unit, self->rows); row++) {
         const char *from = buffers->inputs[0];
         char *to = (char *)buffers->outputs[0] + row * row_bytes;
         size_t index = row;
         for (int i = self->rank - 2; i >= 0 && from; index /= self->axes[i--].padded) {
-            int64_t source = source_of(&self->axes[i], self->mode, (int64_t)(index % self->axes[i].padded));
+            int64_t source =
+                source_of(&self->axes[i], self->mode, (int64_t)(index % self->axes[i].padded));
             from = source < 0 ? NULL : from + source * self->axes[i].stride;
         }
         if (!from) {
@@ -98,23 +108,28 @@ static void pad_rows(const NnPlan *plan, const NnBuffers *buffers, size_t begin,
             continue;
         }
         fill_border(self, from, to, 0, last->before);
-        memcpy(to + last->before * self->item, from + last->first * self->item, last->size * self->item);
+        memcpy(to + last->before * self->item, from + last->first * self->item,
+               last->size * self->item);
         fill_border(self, from, to, last->before + last->size, last->padded);
     }
 }
 
 static NnStatus plan_pad(const NnValue *attrs, NnPlan *plan, NnError *error)
 {
-    const NnShape *shape = &plan->operands.inputs[0].shape, *padded = &plan->operands.outputs[0].shape;
+    const NnShape *shape = &plan->operands.inputs[0].shape,
+                  *padded = &plan->operands.outputs[0].shape;
     NnPort port = nn_port(&plan->operands.outputs[0]);
     Pad *self = NULL;
     NN_TRY(nn_plan_alloc(plan, self, 1, error));
     plan->data = self;
     self->mode = nn_value_int(&attrs[MODE]);
     for (int i = 0; i < shape->rank; i++) {
-        int64_t before = pad_of(&attrs[PADS], shape->rank, i, 0), after = pad_of(&attrs[PADS], shape->rank, i, 1);
-        self->axes[i] = (Axis){NN_MAX(-before, 0), shape->dims[i] + NN_MIN(before, 0) + NN_MIN(after, 0),
-                               NN_MAX(before, 0), padded->dims[i], nn_shape_product(shape, i + 1, shape->rank) * port.size};
+        int64_t before = pad_of(&attrs[PADS], shape->rank, i, 0),
+                after = pad_of(&attrs[PADS], shape->rank, i, 1);
+        self->axes[i] =
+            (Axis){NN_MAX(-before, 0), shape->dims[i] + NN_MIN(before, 0) + NN_MIN(after, 0),
+                   NN_MAX(before, 0), padded->dims[i],
+                   nn_shape_product(shape, i + 1, shape->rank) * port.size};
         self->rank = before || after ? i + 1 : self->rank;
     }
     plan->is_view = self->rank == 0;
@@ -127,7 +142,8 @@ static NnStatus plan_pad(const NnValue *attrs, NnPlan *plan, NnError *error)
     if (self->mode == CONSTANT) {
         NN_TRY(nn_plan_alloc(plan, self->constant, length * port.size, error));
         nn_write(&plan->kernels.doubles, &port, self->constant, 0, 1, &attrs[VALUE].number);
-        nn_copy_strided(self->constant, 0, self->constant + port.size, (ptrdiff_t)port.size, length - 1, port.size);
+        nn_copy_strided(self->constant, 0, self->constant + port.size, (ptrdiff_t)port.size,
+                        length - 1, port.size);
     }
     nn_plan_add_phase(plan, pad_rows, NN_DIVIDE_UP(self->rows, self->rows_per_unit));
     return NN_OK;
@@ -138,12 +154,14 @@ const NnOp nn_op_pad = {
     .title = "Pad",
     .summary = "Adds a border along some axes",
     .flags = NN_OP_MOVES_DATA,
-    .attrs = {
-        {"pads", "How much goes before each axis, then how much after; a negative amount crops", NN_ATTR_INT_LIST, .required = true},
-        {"mode", "Fill with value, repeat the edge, or mirror about it", NN_ATTR_CHOICE,
-         .choices = (const char *const[]){"constant", "edge", "reflect", NULL}},
-        {"value", "The real value of a constant border", NN_ATTR_DOUBLE},
-    },
+    .attrs =
+        {
+            {"pads", "How much goes before each axis, then how much after; a negative amount crops",
+             NN_ATTR_INT_LIST, .required = true},
+            {"mode", "Fill with value, repeat the edge, or mirror about it", NN_ATTR_CHOICE,
+             .choices = (const char *const[]){"constant", "edge", "reflect", NULL}},
+            {"value", "The real value of a constant border", NN_ATTR_DOUBLE},
+        },
     .infer = infer,
     .infer_back = infer_back,
     .plan = plan_pad,

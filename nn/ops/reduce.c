@@ -10,7 +10,8 @@ typedef enum { SUM, MEAN, MIN, MAX, PROD, L1, L2, SUMSQUARE, LOGSUM, LOGSUMEXP }
 /* The rounding errors of a longer product add up past float32's bound. */
 #define LONGEST_FLOAT_PRODUCT 1024
 
-static NnStatus reduced_axes(const NnValue *list, const NnShape *shape, unsigned *mask, NnError *error)
+static NnStatus reduced_axes(const NnValue *list, const NnShape *shape, unsigned *mask,
+                             NnError *error)
 {
     int axes[NN_MAX_RANK];
     NN_TRY(nn_resolve_axes(shape, "axes", list, axes, mask, error));
@@ -23,7 +24,8 @@ static NnStatus infer(const NnValue *attrs, NnOperands *operands, NnError *error
     const NnTensor *input = &operands->inputs[0];
     unsigned axes = 0;
     NN_TRY(reduced_axes(&attrs[AXES], &input->shape, &axes, error));
-    operands->outputs[0].shape = nn_reduced_shape(&input->shape, axes, nn_value_bool(&attrs[KEEP_DIMS]));
+    operands->outputs[0].shape =
+        nn_reduced_shape(&input->shape, axes, nn_value_bool(&attrs[KEEP_DIMS]));
     if (nn_value_bool(&attrs[KEEP_DIMS]))
         nn_keep_labels(input, &operands->outputs[0], axes);
     return NN_OK;
@@ -42,7 +44,8 @@ static void log_sum_exp(const NnBundle *bundle, NnTotals *sums)
     for (size_t i = 0; i < bundle->all->n_pieces; i++) {
         NnBlock block;
         NnPiece piece = nn_bundle_piece(bundle, i);
-        nn_bundle_zip(bundle, NN_ZIP_exp_difference, nn_bundle_read(bundle, piece, &block), &peaks.reals, &block, piece.n);
+        nn_bundle_zip(bundle, NN_ZIP_exp_difference, nn_bundle_read(bundle, piece, &block),
+                      &peaks.reals, &block, piece.n);
         nn_totals_add(sums, bundle, &block, piece.n);
     }
     nn_totals_finish(sums, bundle);
@@ -52,8 +55,9 @@ static void log_sum_exp(const NnBundle *bundle, NnTotals *sums)
 
 static bool reduce(const NnBundle *bundle, const void *settings, void *scratch)
 {
-    static const NnFold folds[] = {NN_FOLD_sum, NN_FOLD_sum, NN_FOLD_min, NN_FOLD_max, NN_FOLD_product,
-                                   NN_FOLD_magnitudes, NN_FOLD_squares, NN_FOLD_squares, NN_FOLD_sum};
+    static const NnFold folds[] = {NN_FOLD_sum,     NN_FOLD_sum,     NN_FOLD_min,
+                                   NN_FOLD_max,     NN_FOLD_product, NN_FOLD_magnitudes,
+                                   NN_FOLD_squares, NN_FOLD_squares, NN_FOLD_sum};
     const NnReals *reals = bundle->reals;
     Function function = *(const Function *)settings;
     NnTotals totals;
@@ -61,7 +65,8 @@ static bool reduce(const NnBundle *bundle, const void *settings, void *scratch)
         log_sum_exp(bundle, &totals);
     else
         nn_bundle_fold(bundle, folds[function], &totals);
-    if (function != MIN && function != MAX && !nn_totals_are_sound(&totals, bundle, function == PROD ? FLT_MIN : 0))
+    if (function != MIN && function != MAX &&
+        !nn_totals_are_sound(&totals, bundle, function == PROD ? FLT_MIN : 0))
         return false;
 
     void *results = &totals.reals;
@@ -90,12 +95,14 @@ const NnOp nn_op_reduce = {
     .name = "reduce",
     .title = "Reduce",
     .summary = "Sums, averages or otherwise reduces along some axes",
-    .attrs = {
-        {"function", "The reduction", NN_ATTR_CHOICE, .required = true,
-         .choices = (const char *const[]){"sum", "mean", "min", "max", "prod", "l1", "l2", "sumsquare", "logsum", "logsumexp", NULL}},
-        {"axes", "The axes to reduce; unset, all", NN_ATTR_INT_LIST},
-        {"keep-dims", "Keep each reduced axis, with a size of 1", NN_ATTR_BOOL, true},
-    },
+    .attrs =
+        {
+            {"function", "The reduction", NN_ATTR_CHOICE, .required = true,
+             .choices = (const char *const[]){"sum", "mean", "min", "max", "prod", "l1", "l2",
+                                              "sumsquare", "logsum", "logsumexp", NULL}},
+            {"axes", "The axes to reduce; unset, all", NN_ATTR_INT_LIST},
+            {"keep-dims", "Keep each reduced axis, with a size of 1", NN_ATTR_BOOL, true},
+        },
     .infer = infer,
     .plan = plan_reduce,
 };

@@ -19,7 +19,8 @@ static NnStatus infer(const NnValue *attrs, NnOperands *operands, NnError *error
     for (int axis = 0; axis < shape.rank; axis++) {
         int64_t size = nn_value_item(list, axis);
         if (size < -1 || (size == -1 && inferred >= 0))
-            return nn_invalid(error, "shape %s may hold one -1, and no other negative number", nn_list_text(list).text);
+            return nn_invalid(error, "shape %s may hold one -1, and no other negative number",
+                              nn_list_text(list).text);
         if (size == 0 && axis >= input->shape.rank)
             return nn_invalid(error, "shape %s: a 0 copies a dimension, and %s has no axis %d",
                               nn_list_text(list).text, nn_shape_text(&input->shape).text, axis);
@@ -49,7 +50,9 @@ const NnOp nn_op_reshape = {
     .title = "Reshape",
     .summary = "Gives the same elements another shape, with no copy",
     .flags = NN_OP_MOVES_DATA,
-    .attrs = {{"shape", "The new shape, outermost first; 0 copies a dimension, and -1 takes what is left", NN_ATTR_INT_LIST, .required = true}},
+    .attrs = {{"shape",
+               "The new shape, outermost first; 0 copies a dimension, and -1 takes what is left",
+               NN_ATTR_INT_LIST, .required = true}},
     .infer = infer,
     .plan = plan_reshape,
 };

@@ -48,7 +48,8 @@ static NnStatus infer(const NnValue *attrs, NnOperands *operands, NnError *error
     return NN_OK;
 }
 
-static void resize_rows(const NnPlan *plan, const NnBuffers *buffers, size_t begin, size_t end, void *scratch)
+static void resize_rows(const NnPlan *plan, const NnBuffers *buffers, size_t begin, size_t end,
+                        void *scratch)
 {
     const Resize *self = plan->data;
     const NnReals *reals = self->reals;
@@ -58,23 +59,29 @@ static void resize_rows(const NnPlan *plan, const NnBuffers *buffers, size_t beg
     nn_set_real(reals, scratch, self->in_row, 0);
     for (size_t row = begin * ROWS_PER_UNIT; row < last; row++) {
         size_t y = row % down->count, first = row / down->count * self->height + down->firsts[y];
-        void *sum = nn_target(reals, &self->out, buffers->outputs[0], row * self->out_row, (char *)scratch + self->sum_at);
+        void *sum = nn_target(reals, &self->out, buffers->outputs[0], row * self->out_row,
+                              (char *)scratch + self->sum_at);
         if (first < held_begin || first > held_end)
             held_end = first;
         held_begin = first;
         for (size_t tap = 0; tap < (size_t)down->lengths[y]; tap++) {
-            char *slot = (char *)scratch + self->ring_at + (first + tap) % down->most_taps * self->ring_stride;
+            char *slot = (char *)scratch + self->ring_at +
+                         (first + tap) % down->most_taps * self->ring_stride;
             if (first + tap == held_end) {
-                nn_load(reals, &self->in, buffers->inputs[0], held_end++ * self->in_row, self->in_row, scratch);
-                reals->math.filter(scratch, self->across.at, self->across.weights, self->across.n_taps, slot, self->out_row);
+                nn_load(reals, &self->in, buffers->inputs[0], held_end++ * self->in_row,
+                        self->in_row, scratch);
+                reals->math.filter(scratch, self->across.at, self->across.weights,
+                                   self->across.n_taps, slot, self->out_row);
             }
-            reals->math.weigh(slot, down->values[y * down->stride + tap], tap == 0, sum, self->out_row);
+            reals->math.weigh(slot, down->values[y * down->stride + tap], tap == 0, sum,
+                              self->out_row);
         }
         nn_write(reals, &self->out, buffers->outputs[0], row * self->out_row, self->out_row, sum);
     }
 }
 
-static NnStatus weigh_axis(NnPlan *plan, NnFilter filter, int axis, NnWeights *weights, NnError *error)
+static NnStatus weigh_axis(NnPlan *plan, NnFilter filter, int axis, NnWeights *weights,
+                           NnError *error)
 {
     int size = (int)plan->operands.inputs[0].shape.dims[axis];
     int resized = (int)plan->operands.outputs[0].shape.dims[axis];
@@ -90,27 +97,36 @@ static NnStatus plan_resize(const NnValue *attrs, NnPlan *plan, NnError *error)
     Resize *self = NULL;
     NN_TRY(height_axis(attrs, input, &axis, error));
     NN_TRY(nn_plan_alloc(plan, self, 1, error));
-    *self = (Resize){nn_plan_reals(plan), nn_port(input), nn_port(output), nn_shape_product(&input->shape, 0, axis),
-                     input->shape.dims[axis], nn_shape_product(&input->shape, axis + 1, rank),
+    *self = (Resize){nn_plan_reals(plan),
+                     nn_port(input),
+                     nn_port(output),
+                     nn_shape_product(&input->shape, 0, axis),
+                     input->shape.dims[axis],
+                     nn_shape_product(&input->shape, axis + 1, rank),
                      nn_shape_product(&output->shape, axis + 1, rank)};
     plan->data = self;
 
     bool are_indices = nn_type_is_integer(input->type) && self->in.scale == 1 && self->in.zero == 0;
-    NnFilter filter = {attrs[METHOD].number ? (NnMethod)(attrs[METHOD].number - 1) : are_indices ? NN_NEAREST : NN_BILINEAR,
+    NnFilter filter = {attrs[METHOD].number ? (NnMethod)(attrs[METHOD].number - 1)
+                       : are_indices        ? NN_NEAREST
+                                            : NN_BILINEAR,
                        nn_value_bool(&attrs[ANTIALIAS])};
     NnWeights across;
     NN_TRY(weigh_axis(plan, filter, axis, &self->down, error));
     NN_TRY(weigh_axis(plan, filter, axis + 1, &across, error));
     int channels = (int)nn_shape_product(&input->shape, axis + 2, rank);
     size_t size = self->reals->size;
-    NN_TRY(nn_gather_allocate(&self->across, self->out_row, across.most_taps, size, &plan->arena, error));
-    nn_gather_fill(&self->across, &across, &(NnGatherLayout){0, channels, channels, (int)self->in_row, size});
+    NN_TRY(nn_gather_allocate(&self->across, self->out_row, across.most_taps, size, &plan->arena,
+                              error));
+    nn_gather_fill(&self->across, &across,
+                   &(NnGatherLayout){0, channels, channels, (int)self->in_row, size});
 
     nn_reserve(&plan->scratch_bytes, (self->in_row + 1) * size);
     self->ring_stride = NN_ROUND_UP(self->out_row * size, NN_ALIGNMENT);
     self->sum_at = nn_reserve(&plan->scratch_bytes, self->ring_stride);
     self->ring_at = nn_reserve(&plan->scratch_bytes, self->down.most_taps * self->ring_stride);
-    nn_plan_add_phase(plan, resize_rows, NN_DIVIDE_UP(self->planes * self->down.count, ROWS_PER_UNIT));
+    nn_plan_add_phase(plan, resize_rows,
+                      NN_DIVIDE_UP(self->planes * self->down.count, ROWS_PER_UNIT));
     return NN_OK;
 }
 
@@ -118,14 +134,19 @@ const NnOp nn_op_resize = {
     .name = "resize",
     .title = "Resize",
     .summary = "Resizes a picture, such as a mask or a depth map, with nnconvert's filters",
-    .attrs = {
-        {"width", "The new width; 0 keeps it", NN_ATTR_INT, 0, 0, NN_MAX_SIDE},
-        {"height", "The new height; 0 keeps it", NN_ATTR_INT, 0, 0, NN_MAX_SIDE},
-        {"method", "The filter; auto is nearest for integers with no scale, and else bilinear", NN_ATTR_CHOICE,
-         .choices = (const char *const[]){"auto", "nearest", "bilinear", "bicubic", "lanczos", "area", NULL}},
-        {"antialias", "Widen the filter when shrinking, as Pillow does; false is as OpenCV", NN_ATTR_BOOL, true},
-        {"layout", "The order of the axes; auto is the caps', or else nchw", NN_ATTR_CHOICE, .choices = nn_layout_names},
-    },
+    .attrs =
+        {
+            {"width", "The new width; 0 keeps it", NN_ATTR_INT, 0, 0, NN_MAX_SIDE},
+            {"height", "The new height; 0 keeps it", NN_ATTR_INT, 0, 0, NN_MAX_SIDE},
+            {"method", "The filter; auto is nearest for integers with no scale, and else bilinear",
+             NN_ATTR_CHOICE,
+             .choices = (const char *const[]){"auto", "nearest", "bilinear", "bicubic", "lanczos",
+                                              "area", NULL}},
+            {"antialias", "Widen the filter when shrinking, as Pillow does; false is as OpenCV",
+             NN_ATTR_BOOL, true},
+            {"layout", "The order of the axes; auto is the caps', or else nchw", NN_ATTR_CHOICE,
+             .choices = nn_layout_names},
+        },
     .infer = infer,
     .plan = plan_resize,
 };

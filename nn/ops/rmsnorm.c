@@ -8,14 +8,16 @@ static NnStatus infer(const NnValue *attrs, NnOperands *operands, NnError *error
     int axis = 0;
     NN_TRY(nn_shape_axis(shape, "axis", nn_value_int(&attrs[AXIS]), &axis, error));
     NN_TRY(nn_check_clamp(&attrs[CLAMP], error));
-    NN_TRY(nn_shape_param(operands, NN_GAMMA, "gamma", nn_shape_part(shape, axis, shape->rank), error));
+    NN_TRY(nn_shape_param(operands, NN_GAMMA, "gamma", nn_shape_part(shape, axis, shape->rank),
+                          error));
     return nn_infer_same_shape(attrs, operands, error);
 }
 
 static NnStatus plan_rmsnorm(const NnValue *attrs, NnPlan *plan, NnError *error)
 {
     int axis = 0;
-    NN_TRY(nn_shape_axis(&plan->operands.inputs[0].shape, "axis", nn_value_int(&attrs[AXIS]), &axis, error));
+    NN_TRY(nn_shape_axis(&plan->operands.inputs[0].shape, "axis", nn_value_int(&attrs[AXIS]), &axis,
+                         error));
     NnRowNorm norm = {axis, axis, .about_zero = true, attrs[EPSILON].number, &attrs[CLAMP]};
     return nn_plan_row_norm(plan, &norm, error);
 }
@@ -24,11 +26,12 @@ const NnOp nn_op_rmsnorm = {
     .name = "rmsnorm",
     .title = "RMS normalization",
     .summary = "Divides by the root mean square over an axis and all after it",
-    .attrs = {
-        {"axis", "The first axis that the mean square is taken over", NN_ATTR_INT, -1},
-        {"epsilon", "Added to the mean square", NN_ATTR_DOUBLE, 1e-5, 0, DBL_MAX},
-        NN_CLAMP_ATTRS,
-    },
+    .attrs =
+        {
+            {"axis", "The first axis that the mean square is taken over", NN_ATTR_INT, -1},
+            {"epsilon", "Added to the mean square", NN_ATTR_DOUBLE, 1e-5, 0, DBL_MAX},
+            NN_CLAMP_ATTRS,
+        },
     .params = {NN_GAMMA_PARAM},
     .infer = infer,
     .infer_back = nn_infer_same_shape_back,

@@ -15,7 +15,8 @@ static NnStatus slice_axis(const NnValue *attrs, size_t i, int axis, NnView *vie
 {
     int64_t size = view->shape.dims[axis], step = item_or(&attrs[STEPS], i, 1);
     if (step == 0)
-        return nn_invalid(error, "steps %s holds 0, and a step must not be zero", nn_list_text(&attrs[STEPS]).text);
+        return nn_invalid(error, "steps %s holds 0, and a step must not be zero",
+                          nn_list_text(&attrs[STEPS]).text);
     int64_t start = item_or(&attrs[STARTS], i, step > 0 ? 0 : size);
     int64_t end = item_or(&attrs[ENDS], i, step > 0 ? size : -size - 1);
     int64_t first = start < 0 ? start + size : start, stop = end < 0 ? end + size : end;
@@ -23,7 +24,8 @@ static NnStatus slice_axis(const NnValue *attrs, size_t i, int axis, NnView *vie
     stop = step > 0 ? NN_CLAMP(stop, 0, size) : NN_CLAMP(stop, -1, size - 1);
     int64_t count = step > 0 ? NN_DIVIDE_UP(stop - first, step) : NN_DIVIDE_UP(first - stop, -step);
     if (count < 1)
-        return nn_invalid(error, "starts %" PRId64 ", ends %" PRId64 " and steps %" PRId64
+        return nn_invalid(error,
+                          "starts %" PRId64 ", ends %" PRId64 " and steps %" PRId64
                           " leave axis %d, of size %" PRId64 ", empty, which caps can't describe",
                           start, end, step, axis, size);
     view->offset += first * view->strides[axis];
@@ -83,12 +85,16 @@ const NnOp nn_op_slice = {
     .title = "Slice",
     .summary = "Crops, thins out or reverses along some axes",
     .flags = NN_OP_MOVES_DATA,
-    .attrs = {
-        {"starts", "The first index along each axis; a negative one counts from the end", NN_ATTR_INT_LIST},
-        {"ends", "The index to stop before along each axis; unset, the slice runs to the end", NN_ATTR_INT_LIST},
-        {"axes", "The axes that the other lists are for; unset, the first ones", NN_ATTR_INT_LIST},
-        {"steps", "The step along each axis; a negative one reverses", NN_ATTR_INT_LIST},
-    },
+    .attrs =
+        {
+            {"starts", "The first index along each axis; a negative one counts from the end",
+             NN_ATTR_INT_LIST},
+            {"ends", "The index to stop before along each axis; unset, the slice runs to the end",
+             NN_ATTR_INT_LIST},
+            {"axes", "The axes that the other lists are for; unset, the first ones",
+             NN_ATTR_INT_LIST},
+            {"steps", "The step along each axis; a negative one reverses", NN_ATTR_INT_LIST},
+        },
     .infer = infer,
     .plan = plan_slice,
 };

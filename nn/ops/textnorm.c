@@ -31,25 +31,31 @@ static NnStatus measure(NnPlan *plan, NnBuffers *buffers, NnError *error)
     for (size_t i = 0; i < count; i++) {
         size_t length = string_at(buffers->inputs[0], i).length;
         longest = NN_MAX(longest, length);
-        bytes += NN_MIN(NN_TEXT_GROWTH * (uint64_t)length, self->max_bytes) + self->tokens[0].length + self->tokens[1].length + 2;
+        bytes += NN_MIN(NN_TEXT_GROWTH * (uint64_t)length, self->max_bytes) +
+                 self->tokens[0].length + self->tokens[1].length + 2;
     }
     if (NN_MAX(bytes, 2 * NN_TEXT_GROWTH * (uint64_t)longest) > NN_MAX_TENSOR_BYTES)
-        return nn_fail(error, NN_TOO_LARGE, "%zu strings with their tokens are over the limit of 1 GiB", count);
+        return nn_fail(error, NN_TOO_LARGE,
+                       "%zu strings with their tokens are over the limit of 1 GiB", count);
     plan->operands.outputs[0].shape = (NnShape){1, {(int64_t)count}};
     plan->scratch_bytes = 2 * NN_TEXT_GROWTH * longest + 1;
     buffers->output_bytes = (size_t)bytes;
     return NN_OK;
 }
 
-static void normalize(const NnPlan *plan, const NnBuffers *buffers, size_t begin, size_t end, void *scratch)
+static void normalize(const NnPlan *plan, const NnBuffers *buffers, size_t begin, size_t end,
+                      void *scratch)
 {
     const TextNorm *self = plan->data;
     size_t count = nn_shape_count(&plan->operands.outputs[0].shape);
     nn_strings_start(buffers->outputs[0], count);
     for (size_t i = 0; i < count; i++) {
-        NnString parts[] = {self->tokens[0], {" ", self->tokens[0].length > 0},
-                            nn_text_normalize(string_at(buffers->inputs[0], i), self->max_bytes, scratch),
-                            {" ", self->tokens[1].length > 0}, self->tokens[1]};
+        NnString parts[] = {
+            self->tokens[0],
+            {" ", self->tokens[0].length > 0},
+            nn_text_normalize(string_at(buffers->inputs[0], i), self->max_bytes, scratch),
+            {" ", self->tokens[1].length > 0},
+            self->tokens[1]};
         nn_strings_open(buffers->outputs[0], i);
         for (size_t part = 0; part < NN_COUNT(parts); part++)
             nn_strings_append(buffers->outputs[0], i, parts[part]);
@@ -79,11 +85,14 @@ const NnOp nn_op_textnorm = {
     .title = "Text normalization",
     .summary = "Prepares captions or speech-to-text output for an on-device reply model",
     .flags = NN_OP_OWN_TYPES | NN_OP_TEXT,
-    .attrs = {
-        {"max-bytes", "Cut the text to this many bytes, before the tokens are added", NN_ATTR_INT, 300, 0, INT32_MAX},
-        {"start-token", "Goes before the text, with a space unless it is empty", NN_ATTR_TEXT, .initial_text = "<S>"},
-        {"end-token", "Goes after the text, likewise", NN_ATTR_TEXT, .initial_text = "<E>"},
-    },
+    .attrs =
+        {
+            {"max-bytes", "Cut the text to this many bytes, before the tokens are added",
+             NN_ATTR_INT, 300, 0, INT32_MAX},
+            {"start-token", "Goes before the text, with a space unless it is empty", NN_ATTR_TEXT,
+             .initial_text = "<S>"},
+            {"end-token", "Goes after the text, likewise", NN_ATTR_TEXT, .initial_text = "<E>"},
+        },
     .infer = infer,
     .plan = plan_textnorm,
 };

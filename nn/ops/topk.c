@@ -17,8 +17,8 @@ static NnStatus infer(const NnValue *attrs, NnOperands *operands, NnError *error
     int axis = 0, k = nn_value_int(&attrs[K]);
     NN_TRY(nn_shape_axis(&shape, "axis", nn_value_int(&attrs[AXIS]), &axis, error));
     if (k > shape.dims[axis])
-        return nn_invalid(error, "k %d is outside 1..%d for axis %d of shape %s", k, (int)shape.dims[axis], axis,
-                          nn_shape_text(&shape).text);
+        return nn_invalid(error, "k %d is outside 1..%d for axis %d of shape %s", k,
+                          (int)shape.dims[axis], axis, nn_shape_text(&shape).text);
     shape.dims[axis] = k;
     operands->outputs[0].shape = shape;
     operands->outputs[1] = (NnTensor){NN_INT64, shape};
@@ -32,24 +32,30 @@ static void copy_value(const NnPlan *plan, const NnBuffers *buffers, size_t from
     const NnReals *doubles = &plan->kernels.doubles;
     double value = 0;
     if (self->same_format)
-        memcpy((char *)buffers->outputs[0] + to * self->in.size, (const char *)buffers->inputs[0] + from * self->in.size, self->in.size);
+        memcpy((char *)buffers->outputs[0] + to * self->in.size,
+               (const char *)buffers->inputs[0] + from * self->in.size, self->in.size);
     else
-        nn_write(doubles, &self->out, buffers->outputs[0], to, 1, nn_read(doubles, &self->in, buffers->inputs[0], from, 1, &value));
+        nn_write(doubles, &self->out, buffers->outputs[0], to, 1,
+                 nn_read(doubles, &self->in, buffers->inputs[0], from, 1, &value));
 }
 
-static void rank_lines(const NnPlan *plan, const NnBuffers *buffers, size_t begin, size_t end, void *scratch)
+static void rank_lines(const NnPlan *plan, const NnBuffers *buffers, size_t begin, size_t end,
+                       void *scratch)
 {
     const TopK *self = plan->data;
     size_t inner = self->inner;
-    for (size_t line = begin * self->lines_per_unit; line < NN_MIN(end * self->lines_per_unit, self->lines); line++) {
-        size_t from = line / inner * self->length * inner + line % inner, to = line / inner * self->k * inner + line % inner;
+    for (size_t line = begin * self->lines_per_unit;
+         line < NN_MIN(end * self->lines_per_unit, self->lines); line++) {
+        size_t from = line / inner * self->length * inner + line % inner,
+               to = line / inner * self->k * inner + line % inner;
         NnRanking ranking = {scratch, self->k};
         for (size_t done = 0; done < self->length; done += NN_BLOCK) {
             uint64_t keys[NN_BLOCK];
             NnPiece piece = {from + done * inner, inner, NN_MIN(NN_BLOCK, self->length - done)};
             nn_order_keys(&self->in, buffers->inputs[0], piece, keys);
             for (size_t i = 0; i < piece.n; i++)
-                nn_ranking_offer(&ranking, (NnRanked){self->smallest ? ~keys[i] : keys[i], done + i});
+                nn_ranking_offer(&ranking,
+                                 (NnRanked){self->smallest ? ~keys[i] : keys[i], done + i});
         }
         for (nn_ranking_close(&ranking); ranking.count; to += inner) {
             size_t index = nn_ranking_pop(&ranking).index;
@@ -68,8 +74,14 @@ static NnStatus plan_topk(const NnValue *attrs, NnPlan *plan, NnError *error)
     NN_TRY(nn_plan_alloc(plan, self, 1, error));
     size_t length = shape->dims[axis];
     NnPort in = nn_port(&plan->operands.inputs[0]), out = nn_port(&plan->operands.outputs[0]);
-    *self = (TopK){in, out, nn_value_int(&attrs[K]), length, nn_shape_product(shape, axis + 1, shape->rank),
-                   nn_shape_count(shape) / length, NN_DIVIDE_UP(NN_UNIT, length), nn_value_bool(&attrs[SMALLEST]),
+    *self = (TopK){in,
+                   out,
+                   nn_value_int(&attrs[K]),
+                   length,
+                   nn_shape_product(shape, axis + 1, shape->rank),
+                   nn_shape_count(shape) / length,
+                   NN_DIVIDE_UP(NN_UNIT, length),
+                   nn_value_bool(&attrs[SMALLEST]),
                    in.type == out.type && in.scale == out.scale && in.zero == out.zero};
     plan->data = self;
     plan->scratch_bytes = NN_MIN(2 * self->k, length) * sizeof(NnRanked);
@@ -80,12 +92,14 @@ static NnStatus plan_topk(const NnValue *attrs, NnPlan *plan, NnError *error)
 const NnOp nn_op_topk = {
     .name = "topk",
     .title = "Top k",
-    .summary = "Gives the k greatest values along an axis, best first, and then their int64 indices",
-    .attrs = {
-        {"k", "How many values to give", NN_ATTR_INT, 0, 1, INT32_MAX, .required = true},
-        {"axis", "The axis to search along", NN_ATTR_INT, -1},
-        {"smallest", "Give the least values instead", NN_ATTR_BOOL},
-    },
+    .summary =
+        "Gives the k greatest values along an axis, best first, and then their int64 indices",
+    .attrs =
+        {
+            {"k", "How many values to give", NN_ATTR_INT, 0, 1, INT32_MAX, .required = true},
+            {"axis", "The axis to search along", NN_ATTR_INT, -1},
+            {"smallest", "Give the least values instead", NN_ATTR_BOOL},
+        },
     .infer = infer,
     .plan = plan_topk,
 };

@@ -22,7 +22,9 @@ static void permute(const NnTensor *from, const int *perm, NnTensor *to)
     to->shape = nn_view_permute(&view, perm).shape;
     if (channels < 0 || rank < 3 || rank > 4 || (rank == 4 && perm[0] != 0))
         return;
-    to->layout = perm[rank - 3] == channels ? NN_NCHW : perm[rank - 1] == channels ? NN_NHWC : NN_LAYOUT_UNKNOWN;
+    to->layout = perm[rank - 3] == channels   ? NN_NCHW
+                 : perm[rank - 1] == channels ? NN_NHWC
+                                              : NN_LAYOUT_UNKNOWN;
     to->color = to->layout ? from->color : NN_COLOR_UNKNOWN;
 }
 
@@ -61,7 +63,8 @@ const NnOp nn_op_transpose = {
     .title = "Transpose",
     .summary = "Reorders the axes",
     .flags = NN_OP_MOVES_DATA,
-    .attrs = {{"perm", "The input axis that each output axis is; unset, they are reversed", NN_ATTR_INT_LIST}},
+    .attrs = {{"perm", "The input axis that each output axis is; unset, they are reversed",
+               NN_ATTR_INT_LIST}},
     .infer = infer,
     .infer_back = infer_back,
     .plan = plan_transpose,

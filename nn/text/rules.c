@@ -44,13 +44,15 @@ static char *lower_and_delete(NnString text, const char *const *words, char *out
 {
     for (size_t i = 0; i < text.length; i++)
         if (!is_among(text.bytes[i], ".*()\""))
-            *out++ = (char)(text.bytes[i] >= 'A' && text.bytes[i] <= 'Z' ? text.bytes[i] + 'a' - 'A' : text.bytes[i]);
+            *out++ = (char)(text.bytes[i] >= 'A' && text.bytes[i] <= 'Z' ? text.bytes[i] + 'a' - 'A'
+                                                                         : text.bytes[i]);
     return out;
 }
 
 static bool is_detached_suffix(NnString text, size_t at)
 {
-    static const char *const suffixes[] = {"'t", "'nt", "n't", "'d", "'ll", "'s", "'m", "'ve", "'re"};
+    static const char *const suffixes[] = {"'t", "'nt", "n't", "'d", "'ll",
+                                           "'s", "'m",  "'ve", "'re"};
     for (size_t i = 0; i < NN_COUNT(suffixes); i++) {
         if (!has_at(text, at, suffixes[i]))
             continue;
@@ -72,7 +74,8 @@ static char *expand_last_in_word(NnString text, const char *const *words, char *
 {
     for (size_t begin = 0, end = 0; begin < text.length; begin = end) {
         size_t found = begin;
-        for (bool ended = false; end < text.length && !ended; ended = is_among(text.bytes[end++], WHITE))
+        for (bool ended = false; end < text.length && !ended;
+             ended = is_among(text.bytes[end++], WHITE))
             found = has_at(text, end, words[0]) ? end : found;
         for (size_t i = begin; i < end; i++) {
             if (i == found && found > begin) {

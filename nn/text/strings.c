@@ -23,15 +23,18 @@ size_t nn_strings_header_bytes(size_t count)
 NnStatus nn_strings_check(const void *tensor, size_t size, NnError *error)
 {
     if (size < nn_strings_header_bytes(0))
-        return nn_invalid(error, "a string tensor of %zu bytes is too short for its count and offsets", size);
+        return nn_invalid(
+            error, "a string tensor of %zu bytes is too short for its count and offsets", size);
     int32_t count = word_at(tensor, 0);
     if (count < 0 || (size_t)count > size / sizeof count - 2)
-        return nn_invalid(error, "a string tensor of %zu bytes can't hold a count of %d", size, count);
+        return nn_invalid(error, "a string tensor of %zu bytes can't hold a count of %d", size,
+                          count);
     size_t least = nn_strings_header_bytes(count);
     for (int i = 0; i <= count; i++) {
         int32_t offset = word_at(tensor, 1 + i);
         if (offset < 0 || (size_t)offset < least || (size_t)offset > size)
-            return nn_invalid(error, "offset %d of a string tensor is %d, outside %zu..%zu", i, offset, least, size);
+            return nn_invalid(error, "offset %d of a string tensor is %d, outside %zu..%zu", i,
+                              offset, least, size);
         least = offset;
     }
     return NN_OK;

@@ -19,17 +19,20 @@ static gboolean agree(const void *data, const void *ours, const void *theirs, si
     double levels = 0;
     for (size_t i = 0; i < count; i++)
         levels += job->int8 ? abs(((const int8_t *)ours)[i] - ((const int8_t *)theirs)[i])
-                            : fabsf(((const float *)ours)[i] - ((const float *)theirs)[i]) * 255 * imagenet_std[0];
+                            : fabsf(((const float *)ours)[i] - ((const float *)theirs)[i]) * 255 *
+                                  imagenet_std[0];
     return levels < 3.0 * (double)count;
 }
 
 static Times race_frames(const FrameJob *job, int n_peers, int n_threads)
 {
-    g_autofree char *caps = g_strdup_printf("video/x-raw,format=%s,width=%d,height=%d,framerate=30/1%s", format_names[job->format],
-                                            job->width, job->height, job->format == FORMAT_RGB ? "" : ",colorimetry=bt601");
-    g_autofree char *line = g_strdup_printf("nnconvert width=%d height=%d antialias=%d fit=%s n-threads=%d %s", job->out_width, job->out_height,
-                                            job->antialias, job->letterbox ? "letterbox" : "stretch", n_threads,
-                                            job->int8 ? "dtype=int8 layout=nhwc" : "recipe=imagenet");
+    g_autofree char *caps = g_strdup_printf(
+        "video/x-raw,format=%s,width=%d,height=%d,framerate=30/1%s", format_names[job->format],
+        job->width, job->height, job->format == FORMAT_RGB ? "" : ",colorimetry=bt601");
+    g_autofree char *line = g_strdup_printf(
+        "nnconvert width=%d height=%d antialias=%d fit=%s n-threads=%d %s", job->out_width,
+        job->out_height, job->antialias, job->letterbox ? "letterbox" : "stretch", n_threads,
+        job->int8 ? "dtype=int8 layout=nhwc" : "recipe=imagenet");
     Race race = {line, caps, frame_bytes(job), fill, job, .agree = agree};
 #if defined(HAVE_LIBYUV)
     race.peers[0] = n_peers > 0 ? &libyuv_peer : NULL;
@@ -43,7 +46,8 @@ static Times race_frames(const FrameJob *job, int n_peers, int n_threads)
 static void measure_workloads(void)
 {
     Tally libyuv = {0}, opencv = {0}, unused = {0};
-    printf("\n## Frame to tensor\n\n| Workload | ms | libyuv and a loop / ours | OpenCV and a loop / ours |\n| --- | --- | --- | --- |\n");
+    printf("\n## Frame to tensor\n\n| Workload | ms | libyuv and a loop / ours | OpenCV and a loop "
+           "/ ours |\n| --- | --- | --- | --- |\n");
     for (const FrameJob *job = frame_jobs; job < frame_jobs + G_N_ELEMENTS(frame_jobs); job++) {
         Times times = race_frames(job, 2, 1);
         printf("| %s | %.3f |", job->name, times.ours * 1e3);
@@ -57,15 +61,19 @@ static void measure_workloads(void)
 
 static void measure_sweep(void)
 {
-    static const int cameras[][2] = {{640, 480}, {1280, 960}, {1640, 1232}, {2592, 1944}}, sides[] = {96, 224, 416, 640};
+    static const int cameras[][2] = {{640, 480}, {1280, 960}, {1640, 1232}, {2592, 1944}},
+                     sides[] = {96, 224, 416, 640};
     Tally libyuv = {0};
-    printf("\n## Cameras and models: libyuv and a loop / ours\n\n| Camera | 96 | 224 | 416 | 640 | 96 antialiased | 224 | 416 | 640 |\n"
+    printf("\n## Cameras and models: libyuv and a loop / ours\n\n| Camera | 96 | 224 | 416 | 640 | "
+           "96 antialiased | 224 | 416 | 640 |\n"
            "| --- | --- | --- | --- | --- | --- | --- | --- | --- |\n");
     for (size_t row = 0; row < 3 * G_N_ELEMENTS(cameras); row++) {
         const int *camera = cameras[row / 3];
         printf("| %dx%d %s |", camera[0], camera[1], format_names[row % 3]);
         for (size_t i = 0; i < 2 * G_N_ELEMENTS(sides); i++) {
-            Times times = race_frames(&(FrameJob){"", row % 3, camera[0], camera[1], sides[i % 4], sides[i % 4], i >= 4}, 1, 1);
+            Times times = race_frames(
+                &(FrameJob){"", row % 3, camera[0], camera[1], sides[i % 4], sides[i % 4], i >= 4},
+                1, 1);
             print_ratio(&libyuv, times.peers[0], times.ours);
         }
         printf("\n");
@@ -76,11 +84,14 @@ static void measure_sweep(void)
 static void measure_scaling(void)
 {
     static const int frames[][2] = {{640, 480}, {1920, 1080}, {3840, 2160}, {7680, 4320}};
-    printf("\n## NV12 to a quarter of each side, antialiased\n\n| Frame | ns a pixel | One thread / two |\n| --- | --- | --- |\n");
+    printf("\n## NV12 to a quarter of each side, antialiased\n\n| Frame | ns a pixel | One thread "
+           "/ two |\n| --- | --- | --- |\n");
     for (size_t i = 0; i < G_N_ELEMENTS(frames); i++) {
-        FrameJob job = {"", FORMAT_NV12, frames[i][0], frames[i][1], frames[i][0] / 4, frames[i][1] / 4, true};
+        FrameJob job = {
+            "", FORMAT_NV12, frames[i][0], frames[i][1], frames[i][0] / 4, frames[i][1] / 4, true};
         double one = race_frames(&job, 0, 1).ours, two = race_frames(&job, 0, 2).ours;
-        printf("| %dx%d | %.3f | %.2f |\n", job.width, job.height, one * 1e9 / job.width / job.height, one / two);
+        printf("| %dx%d | %.3f | %.2f |\n", job.width, job.height,
+               one * 1e9 / job.width / job.height, one / two);
     }
 }
 

@@ -1,10 +1,12 @@
-/* The loop that follows a peer: from interleaved bytes to the tensor. The compiler vectorizes it. */
+/* The loop that follows a peer: from interleaved bytes to the tensor. The compiler vectorizes it.
+ */
 #pragma once
 
 #include "tests/benchmarks/workload.h"
 
-static inline void normalize_pixels(const uint8_t *__restrict pixels, size_t n, int step, bool reversed,
-                                    float *__restrict red, float *__restrict green, float *__restrict blue)
+static inline void normalize_pixels(const uint8_t *__restrict pixels, size_t n, int step,
+                                    bool reversed, float *__restrict red, float *__restrict green,
+                                    float *__restrict blue)
 {
     float scale[3], offset[3];
     for (int c = 0; c < 3; c++) {
@@ -19,9 +21,11 @@ static inline void normalize_pixels(const uint8_t *__restrict pixels, size_t n, 
 }
 
 /* `pixels` is the content alone: RGB, or with `bgra` libyuv's ARGB. */
-static inline void finish_tensor(const FrameJob *job, const uint8_t *__restrict pixels, bool bgra, void *__restrict tensor)
+static inline void finish_tensor(const FrameJob *job, const uint8_t *__restrict pixels, bool bgra,
+                                 void *__restrict tensor)
 {
-    size_t plane = (size_t)job->out_width * job->out_height, n = (size_t)job->out_width * content_height(job);
+    size_t plane = (size_t)job->out_width * job->out_height,
+           n = (size_t)job->out_width * content_height(job);
     size_t top = (size_t)(job->out_height - content_height(job)) / 2 * job->out_width;
     float *out = (float *)tensor;
     if (job->int8) {

@@ -1,5 +1,5 @@
-/* libyuv and a loop: scale the planes first, and convert after. Bit 0 of an arrangement goes through
- * four-byte pixels, and bit 1 splits NV12's chroma before scaling it. */
+/* libyuv and a loop: scale the planes first, and convert after. Bit 0 of an arrangement goes
+ * through four-byte pixels, and bit 1 splits NV12's chroma before scaling it. */
 #include <libyuv.h>
 #include <stdlib.h>
 
@@ -18,20 +18,27 @@ static void *make(const void *data, int arrangement)
         return NULL;
     size_t pixels = (size_t)job->out_width * job->out_height;
     Made *made = malloc(sizeof *made);
-    *made = (Made){job, arrangement & 1 && !job->int8, arrangement & 2, malloc(frame_bytes(job)), malloc(2 * pixels), malloc(4 * pixels)};
+    *made = (Made){job,
+                   arrangement & 1 && !job->int8,
+                   arrangement & 2,
+                   malloc(frame_bytes(job)),
+                   malloc(2 * pixels),
+                   malloc(4 * pixels)};
     return made;
 }
 
 static void scale_and_convert(const Made *made, const uint8_t *frame)
 {
     const FrameJob *job = made->job;
-    int w = job->width, h = job->height, width = job->out_width, height = content_height(job), half = (width + 1) / 2;
+    int w = job->width, h = job->height, width = job->out_width, height = content_height(job),
+        half = (width + 1) / 2;
     enum FilterMode filter = job->antialias ? kFilterBox : kFilterBilinear;
     uint8_t *y = made->scaled, *u = y + width * height, *v = u + half * ((height + 1) / 2);
     const uint8_t *planes[3] = {frame, frame + w * h, frame + w * h * 5 / 4};
     if (job->format == FORMAT_NV12 && !made->splits) {
         NV12Scale(frame, w, planes[1], w, w, h, y, width, u, 2 * half, width, height, filter);
-        (made->bgra ? NV12ToARGB : NV12ToRAW)(y, width, u, 2 * half, made->pixels, (made->bgra ? 4 : 3) * width, width, height);
+        (made->bgra ? NV12ToARGB : NV12ToRAW)(y, width, u, 2 * half, made->pixels,
+                                              (made->bgra ? 4 : 3) * width, width, height);
         return;
     }
     if (job->format != FORMAT_I420) {
@@ -43,8 +50,10 @@ static void scale_and_convert(const Made *made, const uint8_t *frame)
         for (int i = job->format == FORMAT_NV12; i < 3; i++)
             planes[i] = own[i];
     }
-    I420Scale(planes[0], w, planes[1], w / 2, planes[2], w / 2, w, h, y, width, u, half, v, half, width, height, filter);
-    (made->bgra ? I420ToARGB : I420ToRAW)(y, width, u, half, v, half, made->pixels, (made->bgra ? 4 : 3) * width, width, height);
+    I420Scale(planes[0], w, planes[1], w / 2, planes[2], w / 2, w, h, y, width, u, half, v, half,
+              width, height, filter);
+    (made->bgra ? I420ToARGB : I420ToRAW)(y, width, u, half, v, half, made->pixels,
+                                          (made->bgra ? 4 : 3) * width, width, height);
 }
 
 static void run(void *data, const void *frame, void *tensor)
@@ -52,7 +61,8 @@ static void run(void *data, const void *frame, void *tensor)
     const Made *made = data;
     if (made->job->format != FORMAT_RGB)
         scale_and_convert(made, frame);
-    finish_tensor(made->job, made->job->format == FORMAT_RGB ? frame : made->pixels, made->bgra, tensor);
+    finish_tensor(made->job, made->job->format == FORMAT_RGB ? frame : made->pixels, made->bgra,
+                  tensor);
 }
 
 static void release(void *data)

@@ -25,10 +25,17 @@ primitive describe(const NormJob &job, const engine &cpu, const memory::desc &da
     const auto kind = prop_kind::forward_inference;
     const auto flags = normalization_flags::use_scale | normalization_flags::use_shift;
     switch (job.norm) {
-    case NORM_BATCH: return batch_normalization_forward({cpu, kind, data, data, 1e-5F, flags | normalization_flags::use_global_stats});
-    case NORM_LRN: return lrn_forward({cpu, kind, algorithm::lrn_across_channels, data, data, 5, 1e-4F, 0.75F, 1});
+    case NORM_BATCH:
+        return batch_normalization_forward(
+            {cpu, kind, data, data, 1e-5F, flags | normalization_flags::use_global_stats});
+    case NORM_LRN:
+        return lrn_forward(
+            {cpu, kind, algorithm::lrn_across_channels, data, data, 5, 1e-4F, 0.75F, 1});
     case NORM_LAYER: return layer_normalization_forward({cpu, kind, data, data, 1e-5F, flags});
-    default: return group_normalization_forward({cpu, kind, data, data, job.norm == NORM_GROUP ? job.groups : job.channels, 1e-5F, flags});
+    default:
+        return group_normalization_forward({cpu, kind, data, data,
+                                            job.norm == NORM_GROUP ? job.groups : job.channels,
+                                            1e-5F, flags});
     }
 }
 
@@ -39,9 +46,11 @@ void *make(const void *description, int arrangement)
         return nullptr;
     auto *made = new Made;
     const memory::desc data =
-        job.norm == NORM_LAYER ? memory::desc({job.height, job.channels}, memory::data_type::f32, memory::format_tag::ab)
-                               : memory::desc({1, job.channels, job.height, job.width}, memory::data_type::f32,
-                                              job.nhwc ? memory::format_tag::nhwc : memory::format_tag::nchw);
+        job.norm == NORM_LAYER
+            ? memory::desc({job.height, job.channels}, memory::data_type::f32,
+                           memory::format_tag::ab)
+            : memory::desc({1, job.channels, job.height, job.width}, memory::data_type::f32,
+                           job.nhwc ? memory::format_tag::nhwc : memory::format_tag::nchw);
     made->operation = describe(job, made->cpu, data);
     for (int role : {DNNL_ARG_SRC, DNNL_ARG_DST})
         made->arguments[role] = memory(data, made->cpu, DNNL_MEMORY_NONE);

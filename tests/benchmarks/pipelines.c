@@ -15,7 +15,10 @@ static void measure_text(void)
 {
     printf("\n## Text\n\n| Bytes | ns a byte |\n| --- | --- |\n");
     for (size_t size = 8192; size <= 8 << 20; size *= 32)
-        printf("| %zu | %.1f |\n", size, run_race(&(Race){"nntextnorm", "text/x-raw,format=utf8", size, fill_text, &size}).ours * 1e9 / (double)size);
+        printf(
+            "| %zu | %.1f |\n", size,
+            run_race(&(Race){"nntextnorm", "text/x-raw,format=utf8", size, fill_text, &size}).ours *
+                1e9 / (double)size);
 }
 
 static GstClockTime in_model, model_started;
@@ -33,7 +36,10 @@ static void measure_model(const char *folder)
 {
     static const FrameJob camera = {"", FORMAT_NV12, 1280, 720};
     const int frames = 100;
-    g_autofree char *line = g_strdup_printf("nnconvert config=\"%s\" ! nnonnx name=e model=\"%s/model.onnx\" ! nnsoftmax ! nnlabels top-k=3", folder, folder);
+    g_autofree char *line =
+        g_strdup_printf("nnconvert config=\"%s\" ! nnonnx name=e model=\"%s/model.onnx\" ! "
+                        "nnsoftmax ! nnlabels top-k=3",
+                        folder, folder);
     g_autoptr(Rig) rig = rig_new(line, VIDEO("NV12", 1280, 720));
     g_autoptr(GstBuffer) frame = buffer_filled(frame_bytes(&camera), 0);
     paint_frame(&camera, (uint8_t *)address_of(frame, 0), 0);
@@ -43,8 +49,10 @@ static void measure_model(const char *folder)
     GstClockTime start = gst_util_get_timestamp();
     for (int i = 0; i < frames; i++)
         gst_buffer_unref(rig_run(rig, gst_buffer_ref(frame)));
-    double model = (double)in_model / GST_MSECOND / frames, others = (double)(gst_util_get_timestamp() - start) / GST_MSECOND / frames - model;
-    printf("\n## 720p NV12 through ResNet-18\n\nnnonnx takes %.2f ms a frame on %u threads. The other elements take %.2f ms, or %.1f%% of that.\n",
+    double model = (double)in_model / GST_MSECOND / frames,
+           others = (double)(gst_util_get_timestamp() - start) / GST_MSECOND / frames - model;
+    printf("\n## 720p NV12 through ResNet-18\n\nnnonnx takes %.2f ms a frame on %u threads. The "
+           "other elements take %.2f ms, or %.1f%% of that.\n",
            model, g_get_num_processors(), others, 100 * others / model);
 }
 

@@ -71,11 +71,14 @@ static size_t enter_peers(Track *track, Runner *runners)
         if (peer == &memcpy_peer)
             runners[count++] = (Runner){slot, peer, NULL, INFINITY};
         void *made = NULL;
-        for (int arrangement = 0; peer && peer->make && (made = peer->make(race->job, arrangement)); arrangement++) {
+        for (int arrangement = 0; peer && peer->make && (made = peer->make(race->job, arrangement));
+             arrangement++) {
             runners[count] = (Runner){slot, peer, made, INFINITY};
             run_once(track, &runners[count++], track->inputs[0]);
-            if (!race->agree(race->job, address_of(track->last, 0), track->output, gst_buffer_get_size(track->last)))
-                g_error("peer %d, in arrangement %d, disagrees with %s", slot, arrangement, race->line);
+            if (!race->agree(race->job, address_of(track->last, 0), track->output,
+                             gst_buffer_get_size(track->last)))
+                g_error("peer %d, in arrangement %d, disagrees with %s", slot, arrangement,
+                        race->line);
         }
     }
     return count;
@@ -94,7 +97,8 @@ Times run_race(const Race *race)
     gst_pad_set_chain_function(rig->harness->sinkpad, keep_output);
     Runner runners[MOST_RUNNERS] = {{-1, .best = INFINITY}};
     run_once(&track, runners, track.inputs[0]);
-    g_autoptr(GstBuffer) output = gst_buffer_new_allocate(NULL, MAX(race->input_bytes, gst_buffer_get_size(track.last)), &aligned);
+    g_autoptr(GstBuffer) output = gst_buffer_new_allocate(
+        NULL, MAX(race->input_bytes, gst_buffer_get_size(track.last)), &aligned);
     track.output = (void *)address_of(output, 0);
 
     size_t count = enter_peers(&track, runners);

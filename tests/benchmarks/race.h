@@ -1,4 +1,5 @@
-/* Times an element beside its peers: in turns, on the same inputs, after checking that they agree. */
+/* Times an element beside its peers: in turns, on the same inputs, after checking that they agree.
+ */
 #pragma once
 
 #include <gst/gst.h>

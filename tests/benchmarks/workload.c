@@ -15,7 +15,11 @@ const float imagenet_mean[3] = {0.485F, 0.456F, 0.406F}, imagenet_std[3] = {0.22
 
 size_t frame_bytes(const FrameJob *job)
 {
-    return (size_t)job->width * job->height * (job->format == FORMAT_RGB ? 6 : job->format == FORMAT_YUY2 ? 4 : 3) / 2;
+    return (size_t)job->width * job->height *
+           (job->format == FORMAT_RGB    ? 6
+            : job->format == FORMAT_YUY2 ? 4
+                                         : 3) /
+           2;
 }
 
 size_t tensor_bytes(const FrameJob *job)
@@ -25,12 +29,14 @@ size_t tensor_bytes(const FrameJob *job)
 
 int content_height(const FrameJob *job)
 {
-    return job->letterbox ? (int)lrint((double)job->height * job->out_width / job->width) : job->out_height;
+    return job->letterbox ? (int)lrint((double)job->height * job->out_width / job->width)
+                          : job->out_height;
 }
 
 static uint8_t wave(const FrameJob *job, size_t x, size_t y, int component, int seed)
 {
-    int phase = (int)(x * 300 / job->width + y * (200 + 90 * component) / job->height) + 37 * seed + 60 * component;
+    int phase = (int)(x * 300 / job->width + y * (200 + 90 * component) / job->height) + 37 * seed +
+                60 * component;
     int height = phase % 256 < 128 ? phase % 128 : 127 - phase % 128;
     return (uint8_t)(component ? 112 + height / 4 : 60 + height);
 }
@@ -50,7 +56,9 @@ void paint_frame(const FrameJob *job, uint8_t *frame, int seed)
                 frame[2 * at + 1] = chroma;
             } else {
                 frame[at] = luma;
-                frame[pixels + (job->format == FORMAT_NV12 ? y / 2 * width + x : x % 2 * pixels / 4 + y / 2 * width / 2 + x / 2)] = chroma;
+                frame[pixels + (job->format == FORMAT_NV12
+                                    ? y / 2 * width + x
+                                    : x % 2 * pixels / 4 + y / 2 * width / 2 + x / 2)] = chroma;
             }
         }
     }

@@ -1,8 +1,8 @@
 /* Runs launch lines for the Python tests, which so reach any build and any emulated CPU.
  *
- * A request is a line of JSON, {"launch": ..., "steps": [...]}, and then the bytes of its buffers. A
- * step sets "caps" or a "tag", reads a property with "get", or pushes "size" bytes with metas. The
- * reply is a line of JSON, and then the bytes of its outputs. */
+ * A request is a line of JSON, {"launch": ..., "steps": [...]}, and then the bytes of its buffers.
+ * A step sets "caps" or a "tag", reads a property with "get", or pushes "size" bytes with metas.
+ * The reply is a line of JSON, and then the bytes of its outputs. */
 #include <cJSON.h>
 #include <gst/nn/nn.h>
 #include <gst/video/video.h>
@@ -25,9 +25,10 @@ static void add_metas(GstBuffer *buffer, const cJSON *step)
     if (video) {
         gsize offsets[GST_VIDEO_MAX_PLANES] = {0};
         gint strides[GST_VIDEO_MAX_PLANES] = {0};
-        GstVideoMeta *meta = gst_buffer_add_video_meta_full(buffer, 0, gst_video_format_from_string(FIELD(video, "format")->valuestring),
-                                                            FIELD(video, "width")->valueint, FIELD(video, "height")->valueint,
-                                                            cJSON_GetArraySize(FIELD(video, "strides")), offsets, strides);
+        GstVideoMeta *meta = gst_buffer_add_video_meta_full(
+            buffer, 0, gst_video_format_from_string(FIELD(video, "format")->valuestring),
+            FIELD(video, "width")->valueint, FIELD(video, "height")->valueint,
+            cJSON_GetArraySize(FIELD(video, "strides")), offsets, strides);
         for (guint plane = 0; plane < meta->n_planes; plane++) {
             meta->offset[plane] = item(FIELD(video, "offsets"), (int)plane);
             meta->stride[plane] = (gint)item(FIELD(video, "strides"), (int)plane);
@@ -35,12 +36,15 @@ static void add_metas(GstBuffer *buffer, const cJSON *step)
     }
     if (crop) {
         GstVideoCropMeta *meta = gst_buffer_add_video_crop_meta(buffer);
-        *meta = (GstVideoCropMeta){meta->meta, item(crop, 0), item(crop, 1), item(crop, 2), item(crop, 3)};
+        *meta = (GstVideoCropMeta){meta->meta, item(crop, 0), item(crop, 1), item(crop, 2),
+                                   item(crop, 3)};
     }
     int id = 100;
     cJSON_ArrayForEach (region, FIELD(step, "regions"))
-        gst_buffer_add_video_region_of_interest_meta(buffer, cJSON_GetArrayItem(region, 4)->valuestring, item(region, 0),
-                                                     item(region, 1), item(region, 2), item(region, 3))->id = id++;
+        gst_buffer_add_video_region_of_interest_meta(
+            buffer, cJSON_GetArrayItem(region, 4)->valuestring, item(region, 0), item(region, 1),
+            item(region, 2), item(region, 3))
+            ->id = id++;
 }
 
 /* Read-only, and against an unmapped page. "dmabuf" lists the sizes of such memories instead. */
@@ -52,10 +56,13 @@ static GstBuffer *read_buffer(const cJSON *step)
     GstBuffer *buffer = gst_buffer_new();
     const cJSON *part = NULL;
     cJSON_ArrayForEach (part, FIELD(step, "dmabuf"))
-        gst_buffer_append_memory(buffer, dmabuf_of(bytes + gst_buffer_get_size(buffer), part->valueint));
+        gst_buffer_append_memory(buffer,
+                                 dmabuf_of(bytes + gst_buffer_get_size(buffer), part->valueint));
     if (!gst_buffer_n_memory(buffer) && size)
-        gst_buffer_append_memory(buffer, gst_memory_new_wrapped(cJSON_IsTrue(FIELD(step, "writable")) ? 0 : GST_MEMORY_FLAG_READONLY,
-                                                                bytes, size, 0, size, NULL, NULL));
+        gst_buffer_append_memory(
+            buffer, gst_memory_new_wrapped(
+                        cJSON_IsTrue(FIELD(step, "writable")) ? 0 : GST_MEMORY_FLAG_READONLY, bytes,
+                        size, 0, size, NULL, NULL));
     GST_BUFFER_PTS(buffer) = 0;
     add_metas(buffer, step);
     return buffer;
@@ -64,13 +71,15 @@ static GstBuffer *read_buffer(const cJSON *step)
 static void add_text(cJSON *parent, const char *name, char *text)
 {
     cJSON *value = text ? cJSON_CreateString(text) : cJSON_CreateNull();
-    g_assert_true(name ? cJSON_AddItemToObject(parent, name, value) : cJSON_AddItemToArray(parent, value));
+    g_assert_true(name ? cJSON_AddItemToObject(parent, name, value)
+                       : cJSON_AddItemToArray(parent, value));
     g_free(text);
 }
 
 static void take_outputs(Rig *rig, cJSON *outputs, GByteArray *bytes)
 {
-    for (GstBuffer *buffer; (buffer = gst_harness_try_pull(rig->harness)); gst_buffer_unref(buffer)) {
+    for (GstBuffer *buffer; (buffer = gst_harness_try_pull(rig->harness));
+         gst_buffer_unref(buffer)) {
         g_autoptr(GstCaps) caps = gst_pad_get_current_caps(rig->harness->sinkpad);
         const GstStructure *meta = gst_nn_buffer_get_geometry_meta(buffer);
         gsize size = gst_buffer_get_size(buffer);
@@ -90,7 +99,9 @@ static void run_step(Rig *rig, const cJSON *step, cJSON *reply, GByteArray *byte
     if (FIELD(step, "caps"))
         gst_harness_set_src_caps_str(rig->harness, FIELD(step, "caps")->valuestring);
     if (FIELD(step, "tag"))
-        gst_harness_push_event(rig->harness, gst_event_new_tag(gst_tag_list_new(GST_TAG_IMAGE_ORIENTATION, FIELD(step, "tag")->valuestring, NULL)));
+        gst_harness_push_event(
+            rig->harness, gst_event_new_tag(gst_tag_list_new(
+                              GST_TAG_IMAGE_ORIENTATION, FIELD(step, "tag")->valuestring, NULL)));
     if (FIELD(step, "size"))
         gst_harness_push(rig->harness, read_buffer(step));
     take_outputs(rig, FIELD(reply, "outputs"), bytes);
@@ -105,7 +116,8 @@ static void serve(const cJSON *request)
 {
     g_autoptr(GByteArray) bytes = g_byte_array_new();
     g_autoptr(Rig) rig = rig_new(FIELD(request, "launch")->valuestring, NULL);
-    cJSON *reply = cJSON_Parse("{\"outputs\": [], \"values\": [], \"error\": [], \"warning\": [], \"element\": []}");
+    cJSON *reply = cJSON_Parse(
+        "{\"outputs\": [], \"values\": [], \"error\": [], \"warning\": [], \"element\": []}");
     const cJSON *step = NULL;
     cJSON_ArrayForEach (step, FIELD(request, "steps"))
         run_step(rig, step, reply, bytes);

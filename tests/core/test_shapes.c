@@ -8,10 +8,13 @@
 static const char *const cases[][3] = {
     {"batchnorm mean=1,2,3 variance=1", "2x3x4x5", "2x3x4x5"},
     {"batchnorm axis=-1 statistics=batch emit-stats=1", "2x3x4x5", "2x3x4x5 5 5"},
-    {"batchnorm axis=4 statistics=batch", "1x3x224x224", "!axis 4 is outside -4..3 for shape 1x3x224x224"},
+    {"batchnorm axis=4 statistics=batch", "1x3x224x224",
+     "!axis 4 is outside -4..3 for shape 1x3x224x224"},
     {"batchnorm mean=1,2,3 variance=1", "1x3x4x3", "!fits both axis 1 and the last"},
-    {"batchnorm axis=1 mean=1,2 variance=1", "1x3x4", "!mean has 2 numbers, and shape 1x3x4 needs 3"},
-    {"batchnorm axis=1 mean=0 variance=1,-2,1", "1x3x4", "!variance -2, of channel 1, must not be negative"},
+    {"batchnorm axis=1 mean=1,2 variance=1", "1x3x4",
+     "!mean has 2 numbers, and shape 1x3x4 needs 3"},
+    {"batchnorm axis=1 mean=0 variance=1,-2,1", "1x3x4",
+     "!variance -2, of channel 1, must not be negative"},
     {"batchnorm axis=1 mean=0", "1x3x4", "!variance is not set"},
     {"batchnorm axis=1 statistics=running smoothing=2", "1x3x4", "!smoothing 2 is outside 0..1"},
     {"layernorm axis=2 emit-stats=1", "2x3x4x5", "2x3x4x5 2x3 2x3"},
@@ -59,7 +62,8 @@ static const char *const cases[][3] = {
     {"math", "4", "!function must be set"},
     {"arith function=add operand=1,2,3 operand-shape=3,1,1", "4x5", "3x4x5"},
     {"arith function=add operand=1,2,3", "3x4", "!doesn't broadcast against shape 3x4"},
-    {"arith function=add operand=1,2,3 operand-shape=2,2", "3x4", "!must hold exactly the 3 numbers"},
+    {"arith function=add operand=1,2,3 operand-shape=2,2", "3x4",
+     "!must hold exactly the 3 numbers"},
     {"reduce function=sum axes=0,-1", "2x3x4", "1x3x1"},
     {"reduce function=sum keep-dims=0", "2x3x4", "1"},
     {"reduce function=sum axes=3", "2x3x4", "!axis 3 is outside -3..2"},
@@ -85,7 +89,8 @@ static void test_case(gconstpointer data)
     }
     g_autoptr(GString) shapes = g_string_new(NULL);
     for (int i = 0; i < call.operands.n_outputs; i++)
-        g_string_append_printf(shapes, "%s%s", i ? " " : "", nn_shape_text(&call.operands.outputs[i].shape).text);
+        g_string_append_printf(shapes, "%s%s", i ? " " : "",
+                               nn_shape_text(&call.operands.outputs[i].shape).text);
     g_assert_cmpint(status, ==, NN_OK);
     g_assert_cmpstr(shapes->str, ==, parts[2]);
 }
@@ -93,11 +98,13 @@ static void test_case(gconstpointer data)
 static void test_type_and_shape_are_deferred_by_themselves(void)
 {
     g_auto(Call) shapeless = call_parse("layernorm", NN_INT8, "");
-    g_assert_cmpint(nn_op_infer(shapeless.op, shapeless.attrs, &shapeless.operands, NULL), ==, NN_DEFERRED);
+    g_assert_cmpint(nn_op_infer(shapeless.op, shapeless.attrs, &shapeless.operands, NULL), ==,
+                    NN_DEFERRED);
     g_assert_cmpint(shapeless.operands.outputs[0].type, ==, NN_FLOAT32);
 
     g_auto(Call) typeless = call_parse("layernorm axis=1 gamma=2", NN_TYPE_UNKNOWN, "2x3x4");
-    g_assert_cmpint(nn_op_infer(typeless.op, typeless.attrs, &typeless.operands, NULL), ==, NN_DEFERRED);
+    g_assert_cmpint(nn_op_infer(typeless.op, typeless.attrs, &typeless.operands, NULL), ==,
+                    NN_DEFERRED);
     g_assert_cmpstr(nn_tensor_text(&typeless.operands.outputs[0]).text, ==, "2x3x4");
     g_assert_cmpstr(nn_shape_text(&typeless.operands.params[0].shape).text, ==, "3x4");
 }
@@ -107,19 +114,28 @@ static void test_a_text_s_shape_waits_for_its_data(void)
     g_auto(Call) call = call_parse("textnorm", NN_STRING, "1");
     NnPlan *plan = NULL;
     g_assert_cmpint(nn_op_infer(call.op, call.attrs, &call.operands, NULL), ==, NN_DEFERRED);
-    g_assert_cmpint(nn_plan_new(call.op, call.attrs, &call.operands, &(NnKernels){0}, &plan, NULL), ==, NN_OK);
+    g_assert_cmpint(nn_plan_new(call.op, call.attrs, &call.operands, &(NnKernels){0}, &plan, NULL),
+                    ==, NN_OK);
     static const struct {
         int32_t words[5];
         size_t size;
         const char *result;
-    } tensors[] = {{{0, 8}, 8, "1"}, {{2, 16, 17, 20}, 20, "2"}, {{0}, 4, "too short"}, {{4, 16}, 20, "a count of 4"},
-                   {{-1, 8}, 8, "a count of -1"}, {{2, 16, 21, 20}, 20, "is 21, outside 16..20"}, {{2, 16, 18, 17}, 20, "is 17, outside 18..20"}};
+    } tensors[] = {{{0, 8}, 8, "1"},
+                   {{2, 16, 17, 20}, 20, "2"},
+                   {{0}, 4, "too short"},
+                   {{4, 16}, 20, "a count of 4"},
+                   {{-1, 8}, 8, "a count of -1"},
+                   {{2, 16, 21, 20}, 20, "is 21, outside 16..20"},
+                   {{2, 16, 18, 17}, 20, "is 17, outside 18..20"}};
     for (size_t i = 0; i < NN_COUNT(tensors); i++) {
         NnError error;
-        if (nn_plan_begin(plan, &(NnBuffers){{tensors[i].words}, .input_bytes = tensors[i].size}, &error) == NN_OK)
-            g_assert_cmpstr(nn_shape_text(&plan->operands.outputs[0].shape).text, ==, tensors[i].result);
+        if (nn_plan_begin(plan, &(NnBuffers){{tensors[i].words}, .input_bytes = tensors[i].size},
+                          &error) == NN_OK)
+            g_assert_cmpstr(nn_shape_text(&plan->operands.outputs[0].shape).text, ==,
+                            tensors[i].result);
         else
-            g_assert_true(strlen(tensors[i].result) > 1 && strstr(error.message, tensors[i].result));
+            g_assert_true(strlen(tensors[i].result) > 1 &&
+                          strstr(error.message, tensors[i].result));
     }
     nn_plan_free(plan);
 }
@@ -140,7 +156,8 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     for (size_t i = 0; i < NN_COUNT(cases); i++) {
-        g_autofree char *path = g_strdup_printf("/rule/%zu-%.*s", i, (int)strcspn(cases[i][0], " "), cases[i][0]);
+        g_autofree char *path =
+            g_strdup_printf("/rule/%zu-%.*s", i, (int)strcspn(cases[i][0], " "), cases[i][0]);
         g_test_add_data_func(path, cases[i], test_case);
     }
     g_test_add_func("/deferred", test_type_and_shape_are_deferred_by_themselves);

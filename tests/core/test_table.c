@@ -1,5 +1,5 @@
-/* What must hold for every entry of the table, on random settings and shapes. The settings are drawn
- * from the entry's own description, so a new entry is covered by itself. */
+/* What must hold for every entry of the table, on random settings and shapes. The settings are
+ * drawn from the entry's own description, so a new entry is covered by itself. */
 #include <string.h>
 
 #include "nn/plan.h"
@@ -34,12 +34,15 @@ static size_t draw_list(double *list, int rank, int low)
 
 static NnValue draw_value(const NnAttr *attr, int rank, double *list)
 {
-    if (attr->kind == NN_ATTR_STATE || attr->kind == NN_ATTR_TEXT || (!attr->required && g_random_boolean()))
+    if (attr->kind == NN_ATTR_STATE || attr->kind == NN_ATTR_TEXT ||
+        (!attr->required && g_random_boolean()))
         return nn_attr_default(attr);
     switch (attr->kind) {
     case NN_ATTR_BOOL: return (NnValue){true, between(0, 1)};
-    case NN_ATTR_CHOICE: return (NnValue){true, between(0, (int)g_strv_length((char **)attr->choices) - 1)};
-    case NN_ATTR_INT: return (NnValue){true, between(attr->max ? (int)attr->min : -rank, attr->max ? 4 : rank)};
+    case NN_ATTR_CHOICE:
+        return (NnValue){true, between(0, (int)g_strv_length((char **)attr->choices) - 1)};
+    case NN_ATTR_INT:
+        return (NnValue){true, between(attr->max ? (int)attr->min : -rank, attr->max ? 4 : rank)};
     case NN_ATTR_DOUBLE: return (NnValue){true, g_random_double() * (attr->max == 100 ? 100 : 1)};
     default: return (NnValue){true, .count = draw_list(list, rank, -2), list};
     }
@@ -49,22 +52,32 @@ static void draw_trial(Trial *trial, gboolean large)
 {
     static const int sizes[] = {1, 1, 2, 3, 4, 4, 6, 9, 36, 50, 300, 1300};
     NnOperands *operands = &trial->operands;
-    *operands = (NnOperands){1, {{between(0, 2) ? NN_FLOAT32 : between(NN_FLOAT16, NN_UINT64), {between(1, between(3, NN_MAX_RANK))}, between(0, 2)}}};
+    *operands = (NnOperands){1,
+                             {{between(0, 2) ? NN_FLOAT32 : between(NN_FLOAT16, NN_UINT64),
+                               {between(1, between(3, NN_MAX_RANK))},
+                               between(0, 2)}}};
     NnTensor *input = &operands->inputs[0];
     do {
         for (int axis = 0; axis < input->shape.rank; axis++)
-            input->shape.dims[axis] = sizes[between(0, input->shape.rank > 4 ? 8 : NN_COUNT(sizes) - 1)];
-    } while (nn_tensor_check(input, NULL) != NN_OK || nn_shape_count(&input->shape) > (large ? 200000 : 5000));
+            input->shape.dims[axis] =
+                sizes[between(0, input->shape.rank > 4 ? 8 : NN_COUNT(sizes) - 1)];
+    } while (nn_tensor_check(input, NULL) != NN_OK ||
+             nn_shape_count(&input->shape) > (large ? 200000 : 5000));
     if (large && input->shape.rank < 3)
         input->shape.dims[input->shape.rank - 1] += 70000 / input->shape.dims[0];
     input->quant.scale = nn_type_is_integer(input->type) ? 0.05 : 0;
     if (g_random_boolean())
-        operands->request = (NnFormatRequest){g_random_boolean() ? input->type : (NnType)between(NN_FLOAT16, NN_UINT64), true, {0.03, 1}, true};
+        operands->request = (NnFormatRequest){
+            g_random_boolean() ? input->type : (NnType)between(NN_FLOAT16, NN_UINT64),
+            true,
+            {0.03, 1},
+            true};
     for (int i = 0; i < nn_op_attr_count(trial->op); i++)
         trial->attrs[i] = draw_value(&trial->op->attrs[i], input->shape.rank, trial->lists[i]);
     for (int i = 0; i < nn_op_param_count(trial->op); i++) {
         double *list = trial->lists[NN_MAX_ATTRS + i];
-        operands->params[i] = (NnParam){between(0, 3) ? draw_list(list, between(1, 4), 1) : 0, list};
+        operands->params[i] =
+            (NnParam){between(0, 3) ? draw_list(list, between(1, 4), 1) : 0, list};
     }
 }
 
@@ -75,10 +88,12 @@ static NnStatus run(NnPlan *plan, NnBuffers buffers, size_t window)
     buffers.state = &state;
     buffers.picture_width = buffers.picture_height = 9;
     NnStatus status = nn_plan_begin(plan, &buffers, NULL);
-    for (const NnPhase *phase = plan->phases; status == NN_OK && phase < plan->phases + plan->n_phases; phase++) {
+    for (const NnPhase *phase = plan->phases;
+         status == NN_OK && phase < plan->phases + plan->n_phases; phase++) {
         size_t step = MAX(window, phase->n_units / 20);
         for (size_t end = phase->n_units; end > 0; end -= MIN(step, end))
-            phase->run(plan, &buffers, end - MIN(step, end), end, guard_alloc(NN_ROUND_UP(plan->scratch_bytes, NN_ALIGNMENT), FALSE));
+            phase->run(plan, &buffers, end - MIN(step, end), end,
+                       guard_alloc(NN_ROUND_UP(plan->scratch_bytes, NN_ALIGNMENT), FALSE));
     }
     nn_state_clear(&state);
     return status;
@@ -149,7 +164,8 @@ static void test_entry(gconstpointer op)
         NnOperands inferred = trial.operands;
         if (nn_op_infer(op, trial.attrs, &inferred, &error) != NN_OK) {
             g_assert_cmpstr(error.message, !=, "");
-        } else if (nn_shape_count(&inferred.outputs[0].shape) < 500000 && nn_plan_new(op, trial.attrs, &trial.operands, &kernels, &plan, NULL) == NN_OK) {
+        } else if (nn_shape_count(&inferred.outputs[0].shape) < 500000 &&
+                   nn_plan_new(op, trial.attrs, &trial.operands, &kernels, &plan, NULL) == NN_OK) {
             check_runs(plan);
             check_backwards(&trial, &plan->operands.outputs[0]);
             nn_plan_free(plan);

@@ -4,7 +4,9 @@
 #include "gst/nn/nn.h"
 #include "tests/support/suite.h"
 
-#define FEED(name) " appsrc format=time name=" name " caps=other/tensors,format=static,types=float32,dimensions=(string)1:1,framerate=100/1 ! "
+#define FEED(name)                                                                                 \
+    " appsrc format=time name=" name                                                               \
+    " caps=other/tensors,format=static,types=float32,dimensions=(string)1:1,framerate=100/1 ! "
 #define LIVE(pattern) " videotestsrc is-live=true pattern=" pattern " ! " VIDEO("RGB", 4, 4) " ! "
 
 static gpointer named(GstElement *pipeline, const char *name)
@@ -28,7 +30,8 @@ static int count_slots(GstBuffer *batch, gboolean filler)
     for (int i = 0; i < slots; i++) {
         g_autofree char *name = g_strdup_printf("slot-%d", i);
         gboolean is_filler = FALSE;
-        fail_unless(gst_structure_get_boolean(gst_value_get_structure(gst_structure_get_value(meta, name)), "filler", &is_filler));
+        fail_unless(gst_structure_get_boolean(
+            gst_value_get_structure(gst_structure_get_value(meta, name)), "filler", &is_filler));
         count += is_filler == filler;
     }
     return count;
@@ -37,13 +40,16 @@ static int count_slots(GstBuffer *batch, gboolean filler)
 static void feed(GstElement *pipeline, const char *name, int first, int count)
 {
     for (int i = 0; i < count; i++)
-        gst_app_src_push_buffer(named(pipeline, name), at_time(FLOATS(first + i), 10 * i + first / 10));
+        gst_app_src_push_buffer(named(pipeline, name),
+                                at_time(FLOATS(first + i), 10 * i + first / 10));
     gst_app_src_end_of_stream(named(pipeline, name));
 }
 
 GST_START_TEST(test_slots_are_in_pad_order_and_missing_ones_are_filler)
 {
-    g_autoptr(GstElement) pipeline = launch("nnbatch name=b frames=2 ! appsink name=out sync=false" FEED("ten") "b.sink_10" FEED("two") "b.sink_2");
+    g_autoptr(GstElement) pipeline =
+        launch("nnbatch name=b frames=2 ! appsink name=out sync=false" FEED("ten") "b.sink_10" FEED(
+            "two") "b.sink_2");
     gst_element_set_state(pipeline, GST_STATE_PLAYING);
     feed(pipeline, "ten", 10, 3);
     feed(pipeline, "two", 20, 2);
@@ -65,11 +71,13 @@ static GstPadProbeReturn count_gaps(GstPad *pad, GstPadProbeInfo *info, gpointer
 
 GST_START_TEST(test_each_slot_goes_back_to_its_pad_with_its_time)
 {
-    g_autoptr(GstElement) pipeline = launch("nnbatch name=b ! nnarith function=mul operand=2 ! nnunbatch name=u"
-                                            " u.src_0 ! queue ! appsink name=first sync=false u.src_3 ! queue ! appsink name=second sync=false"
-                                            FEED("a") "b.sink_0" FEED("c") "b.sink_3");
+    g_autoptr(GstElement) pipeline =
+        launch("nnbatch name=b ! nnarith function=mul operand=2 ! nnunbatch name=u"
+               " u.src_0 ! queue ! appsink name=first sync=false u.src_3 ! queue ! appsink "
+               "name=second sync=false" FEED("a") "b.sink_0" FEED("c") "b.sink_3");
     gint gaps = 0;
-    gst_pad_add_probe(GST_BASE_SINK_PAD(named(pipeline, "second")), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, count_gaps, &gaps, NULL);
+    gst_pad_add_probe(GST_BASE_SINK_PAD(named(pipeline, "second")),
+                      GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, count_gaps, &gaps, NULL);
     gst_element_set_state(pipeline, GST_STATE_PLAYING);
     feed(pipeline, "a", 10, 2);
     feed(pipeline, "c", 30, 1);
@@ -86,9 +94,12 @@ GST_END_TEST
 
 GST_START_TEST(test_each_slot_keeps_its_geometry)
 {
-    g_autoptr(GstElement) pipeline = launch("nnbatch name=b ! nnunbatch name=u u.src_1 ! appsink name=out sync=false"
-                                            " videotestsrc num-buffers=1 ! " VIDEO("RGB", 40, 20) " ! nnconvert width=4 height=4 ! b."
-                                            " videotestsrc num-buffers=1 ! " VIDEO("NV12", 80, 60) " ! nnconvert width=4 height=4 ! b.");
+    g_autoptr(GstElement) pipeline =
+        launch("nnbatch name=b ! nnunbatch name=u u.src_1 ! appsink name=out sync=false"
+               " videotestsrc num-buffers=1 ! " VIDEO(
+                   "RGB", 40, 20) " ! nnconvert width=4 height=4 ! b."
+                                  " videotestsrc num-buffers=1 ! " VIDEO(
+                                      "NV12", 80, 60) " ! nnconvert width=4 height=4 ! b.");
     gst_element_set_state(pipeline, GST_STATE_PLAYING);
     g_autoptr(GstBuffer) buffer = pull(pipeline, "out");
     GstNnGeometry geometry;
@@ -103,14 +114,17 @@ static void wait_for_batch(GstElement *pipeline, int real, int filler)
     for (int in_a_row = 0; in_a_row < 2;) {
         g_autoptr(GstBuffer) batch = pull(pipeline, "out");
         fail_unless(batch);
-        in_a_row = count_slots(batch, FALSE) == real && count_slots(batch, TRUE) == filler ? in_a_row + 1 : 0;
+        in_a_row = count_slots(batch, FALSE) == real && count_slots(batch, TRUE) == filler
+                       ? in_a_row + 1
+                       : 0;
     }
 }
 
 GST_START_TEST(test_live_cameras_stall_come_and_go)
 {
-    g_autoptr(GstElement) pipeline = launch("nnbatch name=b latency=100000000 ! appsink name=out sync=false async=false"
-                                            LIVE("white") "nnconvert ! b." LIVE("white") "valve name=plug drop=true ! nnconvert ! b.");
+    g_autoptr(GstElement) pipeline =
+        launch("nnbatch name=b latency=100000000 ! appsink name=out sync=false async=false" LIVE(
+            "white") "nnconvert ! b." LIVE("white") "valve name=plug drop=true ! nnconvert ! b.");
     gst_element_set_state(pipeline, GST_STATE_PLAYING);
     wait_for_batch(pipeline, 1, 1);
     g_object_set(named(pipeline, "plug"), "drop", FALSE, NULL);
@@ -135,11 +149,16 @@ GST_END_TEST
 
 GST_START_TEST(test_tensors_cross_a_network_without_their_metas)
 {
-    g_autoptr(GstElement) board = launch(LIVE("white") "nnconvert width=1 height=1 color=gray ! nnbatch frames=2 ! gdppay ! tcpserversink name=server host=127.0.0.1 port=0");
+    g_autoptr(GstElement) board =
+        launch(LIVE("white") "nnconvert width=1 height=1 color=gray ! nnbatch frames=2 ! gdppay ! "
+                             "tcpserversink name=server host=127.0.0.1 port=0");
     int port = 0;
     gst_element_set_state(board, GST_STATE_PLAYING);
     g_object_get(named(board, "server"), "current-port", &port, NULL);
-    g_autofree char *line = g_strdup_printf("tcpclientsrc host=127.0.0.1 port=%d ! gdpdepay ! nnunbatch name=u u.src_0 ! nnmath function=neg ! appsink name=out sync=false", port);
+    g_autofree char *line =
+        g_strdup_printf("tcpclientsrc host=127.0.0.1 port=%d ! gdpdepay ! nnunbatch name=u u.src_0 "
+                        "! nnmath function=neg ! appsink name=out sync=false",
+                        port);
     g_autoptr(GstElement) host = launch(line);
     gst_element_set_state(host, GST_STATE_PLAYING);
     GstBuffer *buffer = pull(host, "out");
@@ -152,6 +171,7 @@ GST_START_TEST(test_tensors_cross_a_network_without_their_metas)
 GST_END_TEST
 
 /* The emulated CPUs have no gdppay, which is in the large gst-plugins-bad. */
-SUITE("batch", ADD(test_slots_are_in_pad_order_and_missing_ones_are_filler), ADD(test_each_slot_goes_back_to_its_pad_with_its_time),
+SUITE("batch", ADD(test_slots_are_in_pad_order_and_missing_ones_are_filler),
+      ADD(test_each_slot_goes_back_to_its_pad_with_its_time),
       ADD(test_each_slot_keeps_its_geometry), ADD(test_live_cameras_stall_come_and_go);
       if (!g_getenv("QEMU_CPU")) ADD(test_tensors_cross_a_network_without_their_metas))

@@ -32,7 +32,9 @@ GST_END_TEST
 
 GST_START_TEST(test_a_size_that_downstream_cannot_take_is_taken_back)
 {
-    g_autoptr(Rig) rig = rig_new("nnconvert name=e width=2 pixel-scale=1 ! identity ! nncast ! nnarith function=add operand=1,2", VIDEO("GRAY8", 4, 1));
+    g_autoptr(Rig) rig = rig_new("nnconvert name=e width=2 pixel-scale=1 ! identity ! nncast ! "
+                                 "nnarith function=add operand=1,2",
+                                 VIDEO("GRAY8", 4, 1));
     assert_floats(rig_run(rig, buffer_filled(4, 10)), 11, 12);
     g_object_set(rig_element(rig), "width", 3, NULL);
     assert_message(rig->bus, GST_MESSAGE_WARNING, "doesn't broadcast");
@@ -52,7 +54,8 @@ GST_END_TEST
 
 GST_START_TEST(test_averages_outlive_a_flush_and_a_new_size_but_not_a_stop)
 {
-    g_autoptr(Rig) rig = rig_new("nnbatchnorm name=e axis=0 statistics=running smoothing=0.5", TENSORS("float32", "2:1"));
+    g_autoptr(Rig) rig = rig_new("nnbatchnorm name=e axis=0 statistics=running smoothing=0.5",
+                                 TENSORS("float32", "2:1"));
     gst_buffer_unref(rig_run(rig, FLOATS(1, 3)));
     GstSegment segment;
     gst_segment_init(&segment, GST_FORMAT_TIME);
@@ -71,7 +74,8 @@ GST_END_TEST
 
 GST_START_TEST(test_gaps)
 {
-    g_autoptr(Rig) rig = rig_new("nnconvert regions=true width=2 height=2 ! nnsoftmax ! nnlabels", VIDEO("GRAY8", 4, 1));
+    g_autoptr(Rig) rig = rig_new("nnconvert regions=true width=2 height=2 ! nnsoftmax ! nnlabels",
+                                 VIDEO("GRAY8", 4, 1));
     fail_if(has_event(rig->harness, GST_EVENT_GAP));
     fail_if(rig_run(rig, at_time(buffer_filled(4, 0), 0)));
     fail_unless(has_event(rig->harness, GST_EVENT_GAP));
@@ -85,7 +89,8 @@ GST_START_TEST(test_qos_and_latency)
     g_autoptr(Rig) rig = rig_new("nnconvert qos=true ! nncast", VIDEO("GRAY8", 1, 1));
     gst_harness_set_upstream_latency(rig->harness, 7 * GST_MSECOND);
     fail_unless_equals_uint64(gst_harness_query_latency(rig->harness), 7 * GST_MSECOND);
-    gst_harness_push_upstream_event(rig->harness, gst_event_new_qos(GST_QOS_TYPE_UNDERFLOW, 2, 100 * GST_MSECOND, 0));
+    gst_harness_push_upstream_event(
+        rig->harness, gst_event_new_qos(GST_QOS_TYPE_UNDERFLOW, 2, 100 * GST_MSECOND, 0));
     fail_if(rig_run(rig, at_time(buffer_filled(4, 255), 10)));
     assert_floats(rig_run(rig, at_time(buffer_filled(4, 255), 900)), 1);
 }
@@ -93,22 +98,31 @@ GST_END_TEST
 
 GST_START_TEST(test_seek_and_restart)
 {
-    g_autoptr(GstElement) pipeline = launch("videotestsrc ! " VIDEO("I420", 16, 16) " ! nnconvert ! nnbatch frames=2 ! nnunbatch ! nnlayernorm ! fakesink name=e");
+    g_autoptr(GstElement) pipeline = launch("videotestsrc ! " VIDEO(
+        "I420", 16,
+        16) " ! nnconvert ! nnbatch frames=2 ! nnunbatch ! nnlayernorm ! fakesink name=e");
     g_autoptr(GstElement) sink = gst_bin_get_by_name(GST_BIN(pipeline), "e");
     for (int round = 0; round < 2; round++) {
         gst_element_set_state(pipeline, GST_STATE_PAUSED);
         gst_element_get_state(pipeline, NULL, NULL, GST_CLOCK_TIME_NONE);
-        fail_unless(gst_element_seek(pipeline, 1, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, GST_SEEK_TYPE_SET, GST_SECOND, GST_SEEK_TYPE_SET, 2 * GST_SECOND));
+        fail_unless(gst_element_seek(pipeline, 1, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH,
+                                     GST_SEEK_TYPE_SET, GST_SECOND, GST_SEEK_TYPE_SET,
+                                     2 * GST_SECOND));
         fail_if(play(pipeline));
         g_autoptr(GstSample) last = NULL;
         g_object_get(sink, "last-sample", &last, NULL);
-        GstClockTime position = gst_segment_to_stream_time(gst_sample_get_segment(last), GST_FORMAT_TIME, GST_BUFFER_PTS(gst_sample_get_buffer(last)));
-        fail_unless(position > 1900 * GST_MSECOND && position <= 2 * GST_SECOND, "ended at %" GST_TIME_FORMAT, GST_TIME_ARGS(position));
+        GstClockTime position =
+            gst_segment_to_stream_time(gst_sample_get_segment(last), GST_FORMAT_TIME,
+                                       GST_BUFFER_PTS(gst_sample_get_buffer(last)));
+        fail_unless(position > 1900 * GST_MSECOND && position <= 2 * GST_SECOND,
+                    "ended at %" GST_TIME_FORMAT, GST_TIME_ARGS(position));
         gst_element_set_state(pipeline, GST_STATE_NULL);
     }
 }
 GST_END_TEST
 
-SUITE("changes", ADD(test_new_values_take_effect_and_bad_ones_do_not), ADD(test_a_size_that_downstream_cannot_take_is_taken_back),
-      ADD(test_a_missing_weights_file_keeps_the_old_weights), ADD(test_averages_outlive_a_flush_and_a_new_size_but_not_a_stop),
-      ADD(test_gaps), ADD(test_qos_and_latency), ADD(test_seek_and_restart))
+SUITE("changes", ADD(test_new_values_take_effect_and_bad_ones_do_not),
+      ADD(test_a_size_that_downstream_cannot_take_is_taken_back),
+      ADD(test_a_missing_weights_file_keeps_the_old_weights),
+      ADD(test_averages_outlive_a_flush_and_a_new_size_but_not_a_stop), ADD(test_gaps),
+      ADD(test_qos_and_latency), ADD(test_seek_and_restart))

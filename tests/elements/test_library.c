@@ -4,7 +4,8 @@
 
 GST_START_TEST(test_caps_and_tensors)
 {
-    g_autoptr(GstCaps) caps = gst_caps_from_string(TENSORS("uint8,float32", "3:1:1:1,2") ",layout=nhwc,quant-scale=0.5,zero-point=3");
+    g_autoptr(GstCaps) caps = gst_caps_from_string(
+        TENSORS("uint8,float32", "3:1:1:1,2") ",layout=nhwc,quant-scale=0.5,zero-point=3");
     g_autoptr(GstNnInfo) info = gst_nn_info_new_from_caps(caps, NULL);
     guint rank = 0;
     double scale = 0;
@@ -30,11 +31,13 @@ GST_END_TEST
 
 GST_START_TEST(test_refusals)
 {
-    g_autoptr(GstCaps) video = gst_caps_from_string(VIDEO("RGB", 4, 4)), caps = gst_caps_from_string(TENSORS("int8", "5"));
+    g_autoptr(GstCaps) video = gst_caps_from_string(VIDEO("RGB", 4, 4)),
+                       caps = gst_caps_from_string(TENSORS("int8", "5"));
     g_autoptr(GstNnInfo) info = gst_nn_info_new_from_caps(caps, NULL);
     g_autoptr(GstBuffer) buffer = buffer_filled(4, 0);
     g_autoptr(GError) wrong_caps = NULL, wrong_size = NULL;
-    fail_if(gst_nn_info_new_from_caps(video, &wrong_caps) || gst_nn_info_map_tensor(info, buffer, 0, &wrong_size));
+    fail_if(gst_nn_info_new_from_caps(video, &wrong_caps) ||
+            gst_nn_info_map_tensor(info, buffer, 0, &wrong_size));
     assert_contains(wrong_caps->message, "other/tensors");
     assert_contains(wrong_size->message, "4 bytes");
 }
@@ -42,7 +45,8 @@ GST_END_TEST
 
 GST_START_TEST(test_back_to_the_frame)
 {
-    g_autoptr(Rig) rig = rig_new("nnconvert width=20 height=20 fit=letterbox video-direction=90r", VIDEO("GRAY8", 40, 20));
+    g_autoptr(Rig) rig = rig_new("nnconvert width=20 height=20 fit=letterbox video-direction=90r",
+                                 VIDEO("GRAY8", 40, 20));
     g_autoptr(GstBuffer) tensor = rig_run(rig, buffer_filled(800, 0));
     GstNnGeometry geometry;
     fail_unless(gst_nn_geometry_from_buffer(&geometry, tensor, 0));

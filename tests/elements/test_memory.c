@@ -29,12 +29,12 @@ static const struct {
     const char *line, *caps;
     size_t size;
 } pooled[] = {
-    {"nnconvert recipe=yolo width=16 height=16 ! nnlayernorm ! nnreshape shape=-1", VIDEO("NV12", 32, 16), 768},
+    {"nnconvert recipe=yolo width=16 height=16 ! nnlayernorm ! nnreshape shape=-1",
+     VIDEO("NV12", 32, 16), 768},
     {"nnlayernorm emit-stats=true", TENSORS("float32", "4:2"), 32},
     {"nncast dtype=float64", TENSORS("float32,uint8", "4,8"), 24},
     {"nntopk k=1", TENSORS("float32", "4"), 16},
 };
-
 
 GST_START_TEST(test_the_steady_state_reuses_its_memory)
 {
@@ -56,7 +56,8 @@ GST_END_TEST
 
 GST_START_TEST(test_other_tensors_and_views_are_not_copied)
 {
-    g_autoptr(Rig) rig = rig_new("nnlayernorm tensor=1 ! nnreshape shape=2,1", TENSORS("float32,float32", "2,2"));
+    g_autoptr(Rig) rig =
+        rig_new("nnlayernorm tensor=1 ! nnreshape shape=2,1", TENSORS("float32,float32", "2,2"));
     g_autoptr(GstBuffer) input = gst_buffer_append(FLOATS(7, 8), FLOATS(1, 3));
     GstBuffer *output = rig_run(rig, gst_buffer_ref(input));
     fail_unless(address_of(output, 0) == address_of(input, 0));
@@ -71,9 +72,11 @@ GST_START_TEST(test_any_memories_at_any_alignment)
     memcpy(shifted + 1, values, sizeof values);
     g_autoptr(Rig) rig = rig_new("nnlayernorm tensor=1", TENSORS("float32,float32", "2,2"));
     for (gsize cut = 1; cut <= sizeof values; cut++) {
-        GstBuffer *input = gst_buffer_new_wrapped_full(GST_MEMORY_FLAG_READONLY, shifted, sizeof shifted, 1, cut, NULL, NULL);
+        GstBuffer *input = gst_buffer_new_wrapped_full(GST_MEMORY_FLAG_READONLY, shifted,
+                                                       sizeof shifted, 1, cut, NULL, NULL);
         if (cut < sizeof values)
-            input = gst_buffer_append(input, gst_buffer_new_memdup(shifted + 1 + cut, sizeof values - cut));
+            input = gst_buffer_append(
+                input, gst_buffer_new_memdup(shifted + 1 + cut, sizeof values - cut));
         GstBuffer *output = rig_run(rig, input);
         fail_unless_equals_int(gst_buffer_n_memory(output), 2);
         assert_floats(output, 7, 8, -1, 1);
@@ -94,9 +97,12 @@ GST_START_TEST(test_downstream_s_pool_and_alignment)
 {
     g_autoptr(GstBufferPool) pool = __i__ ? gst_buffer_pool_new() : NULL;
     g_autoptr(Rig) rig = rig_new("nnconvert", NULL);
-    gst_pad_add_probe(rig->harness->sinkpad, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM | GST_PAD_PROBE_TYPE_PUSH, offer_pool, pool, NULL);
+    gst_pad_add_probe(rig->harness->sinkpad,
+                      GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM | GST_PAD_PROBE_TYPE_PUSH, offer_pool,
+                      pool, NULL);
     for (int width = 4; width <= 8; width += 4) {
-        gst_harness_set_src_caps_str(rig->harness, width == 4 ? VIDEO("GRAY8", 4, 1) : VIDEO("GRAY8", 8, 1));
+        gst_harness_set_src_caps_str(rig->harness,
+                                     width == 4 ? VIDEO("GRAY8", 4, 1) : VIDEO("GRAY8", 8, 1));
         g_autoptr(GstBuffer) output = rig_run(rig, buffer_filled(width, 255));
         fail_unless(output->pool && (!pool || output->pool == pool));
         fail_unless_equals_int((guintptr)address_of(output, 0) % 4096, 0);
@@ -107,7 +113,8 @@ GST_END_TEST
 
 GST_START_TEST(test_timestamps_flags_and_metas)
 {
-    g_autoptr(Rig) rig = rig_new("nnconvert ! nncast dtype=float16 ! nntranspose", VIDEO("GRAY8", 4, 2));
+    g_autoptr(Rig) rig =
+        rig_new("nnconvert ! nncast dtype=float16 ! nntranspose", VIDEO("GRAY8", 4, 2));
     g_autoptr(GstCaps) reference = gst_caps_new_empty_simple("timestamp/x-ntp");
     GstBuffer *frame = at_time(buffer_filled(8, 0), 70);
     GST_BUFFER_FLAG_SET(frame, GST_BUFFER_FLAG_MARKER);
@@ -116,9 +123,11 @@ GST_START_TEST(test_timestamps_flags_and_metas)
     GstVideoCropMeta *crop = gst_buffer_add_video_crop_meta(frame);
     crop->width = crop->height = 2;
     g_autoptr(GstBuffer) output = rig_run(rig, frame);
-    fail_unless(GST_BUFFER_PTS(output) == 70 * GST_MSECOND && GST_BUFFER_DURATION(output) == 10 * GST_MSECOND);
+    fail_unless(GST_BUFFER_PTS(output) == 70 * GST_MSECOND &&
+                GST_BUFFER_DURATION(output) == 10 * GST_MSECOND);
     fail_unless(GST_BUFFER_FLAG_IS_SET(output, GST_BUFFER_FLAG_MARKER));
-    fail_unless(gst_buffer_get_reference_timestamp_meta(output, NULL) && gst_buffer_get_custom_meta(output, "GstNnGeometryMeta"));
+    fail_unless(gst_buffer_get_reference_timestamp_meta(output, NULL) &&
+                gst_buffer_get_custom_meta(output, "GstNnGeometryMeta"));
     fail_if(gst_buffer_get_video_meta(output) || gst_buffer_get_video_crop_meta(output));
 }
 GST_END_TEST
@@ -131,10 +140,12 @@ static GstPadProbeReturn count_crops(GstPad *pad, GstPadProbeInfo *info, gpointe
 
 GST_START_TEST(test_videocrop_copies_nothing)
 {
-    g_autoptr(GstElement) pipeline = launch("videotestsrc num-buffers=3 ! " VIDEO("NV12", 64, 48) " ! videocrop left=10 top=8 ! nnconvert name=e ! fakesink");
+    g_autoptr(GstElement) pipeline = launch("videotestsrc num-buffers=3 ! " VIDEO(
+        "NV12", 64, 48) " ! videocrop left=10 top=8 ! nnconvert name=e ! fakesink");
     g_autoptr(GstElement) convert = gst_bin_get_by_name(GST_BIN(pipeline), "e");
     int crops = 0;
-    gst_pad_add_probe(convert->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER, count_crops, &crops, NULL);
+    gst_pad_add_probe(convert->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER, count_crops, &crops,
+                      NULL);
     fail_if(play(pipeline));
     fail_unless_equals_int(crops, 3);
     assert_caps(convert->srcpads->data, "dimensions=54:40:3:1");
@@ -142,7 +153,9 @@ GST_START_TEST(test_videocrop_copies_nothing)
 }
 GST_END_TEST
 
-SUITE("memory", ADD(test_writable_memory_is_worked_in_place), ADD(test_memory_that_another_branch_sees_is_never_written),
-      ADD_EACH(test_the_steady_state_reuses_its_memory, pooled), ADD(test_other_tensors_and_views_are_not_copied),
-      ADD(test_any_memories_at_any_alignment), tcase_add_loop_test(tests, test_downstream_s_pool_and_alignment, 0, 2),
+SUITE("memory", ADD(test_writable_memory_is_worked_in_place),
+      ADD(test_memory_that_another_branch_sees_is_never_written),
+      ADD_EACH(test_the_steady_state_reuses_its_memory, pooled),
+      ADD(test_other_tensors_and_views_are_not_copied), ADD(test_any_memories_at_any_alignment),
+      tcase_add_loop_test(tests, test_downstream_s_pool_and_alignment, 0, 2),
       ADD(test_timestamps_flags_and_metas), ADD(test_videocrop_copies_nothing))

@@ -62,13 +62,18 @@ GST_START_TEST(test_a_region_a_message_and_no_copy)
     double score = 0;
     fail_unless(address_of(frame, 0) == address_of(input, 0) && !region_of(input));
     fail_unless(region->x == 10 && region->y == 10 && region->w == 40 && region->h == 40);
-    fail_unless(gst_structure_get_double(gst_video_region_of_interest_meta_get_param(region, "detection"), "score", &score) && score == 0.75);
+    fail_unless(
+        gst_structure_get_double(gst_video_region_of_interest_meta_get_param(region, "detection"),
+                                 "score", &score) &&
+        score == 0.75);
     assert_message(pair.bus, GST_MESSAGE_ELEMENT, "0.75");
 }
 GST_END_TEST
 
-static const float bad_rows[][6] = {{0, 0, 1, 1, NAN, 1}, {0.5, 0, 0.2, 1, 1, 1}, {0.5, 0, 0.5, 1, 1, 1}, {2, 2, 3, 3, 1, 1},
-                                    {0, 0, INFINITY, 1, 1, 1}, {0, 0, 1, 1, 1, -1}, {0, 0, 1, 1, 1, NAN}, {0, 0, 1, 1, 1, 1e30}};
+static const float bad_rows[][6] = {{0, 0, 1, 1, NAN, 1},      {0.5, 0, 0.2, 1, 1, 1},
+                                    {0.5, 0, 0.5, 1, 1, 1},    {2, 2, 3, 3, 1, 1},
+                                    {0, 0, INFINITY, 1, 1, 1}, {0, 0, 1, 1, 1, -1},
+                                    {0, 0, 1, 1, 1, NAN},      {0, 0, 1, 1, 1, 1e30}};
 
 GST_START_TEST(test_a_bad_row_is_no_region)
 {
@@ -94,7 +99,8 @@ GST_END_TEST
 
 static gpointer push_frame(gpointer pair)
 {
-    return GINT_TO_POINTER(gst_harness_push(((Pair *)pair)->video, at_time(buffer_filled(5000, 0), 10)));
+    return GINT_TO_POINTER(
+        gst_harness_push(((Pair *)pair)->video, at_time(buffer_filled(5000, 0), 10)));
 }
 
 GST_START_TEST(test_an_offline_frame_waits_until_something_settles_it)
@@ -107,12 +113,15 @@ GST_START_TEST(test_an_offline_frame_waits_until_something_settles_it)
     switch (__i__) {
     case 0: push_class(&pair, 10, 2); break;
     case 1: push_class(&pair, 20, 3); break;
-    case 2: gst_harness_push_event(pair.tensors, gst_event_new_gap(10 * GST_MSECOND, 10 * GST_MSECOND)); break;
+    case 2:
+        gst_harness_push_event(pair.tensors, gst_event_new_gap(10 * GST_MSECOND, 10 * GST_MSECOND));
+        break;
     case 3: gst_harness_push_event(pair.tensors, gst_event_new_eos()); break;
     case 4: gst_harness_push_event(pair.tensors, gst_event_new_flush_start()); break;
     default: gst_harness_push_event(pair.video, gst_event_new_flush_start());
     }
-    fail_unless_equals_int(GPOINTER_TO_INT(g_thread_join(thread)), __i__ < 5 ? GST_FLOW_OK : GST_FLOW_FLUSHING);
+    fail_unless_equals_int(GPOINTER_TO_INT(g_thread_join(thread)),
+                           __i__ < 5 ? GST_FLOW_OK : GST_FLOW_FLUSHING);
     if (__i__ < 5)
         fail_unless_equals_string(pull_label(&pair), __i__ ? "1" : "2");
 }
@@ -153,24 +162,34 @@ static GstBuffer *find_box(GstBuffer *tensor)
 
 GST_START_TEST(test_a_planted_box_comes_back_and_is_classified)
 {
-    g_autofree char *line = g_strdup_printf("nnconvert width=64 height=64 method=area pad-value=0 fit=%s video-direction=%d",
-                                            __i__ % 2 ? "letterbox" : "crop", __i__ / 2);
-    g_autoptr(Rig) convert = rig_new(line, VIDEO("GRAY8", 100, 50)), detect = rig_new("nndetect format=yolov8 max-detections=1", TENSORS("float32", "1:5:1"));
-    g_autoptr(Rig) classify = rig_new("nnconvert regions=true width=2 height=1 ! nnlabels", VIDEO("GRAY8", 100, 50));
+    g_autofree char *line = g_strdup_printf(
+        "nnconvert width=64 height=64 method=area pad-value=0 fit=%s video-direction=%d",
+        __i__ % 2 ? "letterbox" : "crop", __i__ / 2);
+    g_autoptr(Rig)
+        convert = rig_new(line, VIDEO("GRAY8", 100, 50)),
+        detect = rig_new("nndetect format=yolov8 max-detections=1", TENSORS("float32", "1:5:1"));
+    g_autoptr(Rig) classify =
+        rig_new("nnconvert regions=true width=2 height=1 ! nnlabels", VIDEO("GRAY8", 100, 50));
     g_auto(Pair) pair = pair_new(FALSE);
     GstBuffer *frame = at_time(buffer_filled(5000, 0), 0);
     for (int y = 9; y < 30; y++)
         gst_buffer_memset(frame, 100 * y + 33, 255, 28);
-    gst_harness_push(pair.tensors, rig_run(detect, find_box(rig_run(convert, gst_buffer_ref(frame)))));
+    gst_harness_push(pair.tensors,
+                     rig_run(detect, find_box(rig_run(convert, gst_buffer_ref(frame)))));
     frame = gst_harness_push_and_pull(pair.video, frame);
     const GstVideoRegionOfInterestMeta *region = region_of(frame);
     fail_unless(region->x == 33 && region->y == 9 && region->w == 28 && region->h == 21);
 
     gst_buffer_unref(rig_run(classify, frame));
-    assert_message(classify->bus, GST_MESSAGE_ELEMENT, "region-id=(int)0, region-index=(int)0, region-count=(int)1, label=(string)0, score=(double)1,");
+    assert_message(classify->bus, GST_MESSAGE_ELEMENT,
+                   "region-id=(int)0, region-index=(int)0, region-count=(int)1, label=(string)0, "
+                   "score=(double)1,");
 }
 GST_END_TEST
 
-SUITE("pairing", ADD(test_a_region_a_message_and_no_copy), ADD_EACH(test_a_bad_row_is_no_region, bad_rows),
-      ADD(test_live_frames_get_the_latest_result_up_to_its_age), tcase_add_loop_test(tests, test_an_offline_frame_waits_until_something_settles_it, 0, 6),
-      ADD(test_without_timestamps_the_order_counts), tcase_add_loop_test(tests, test_a_planted_box_comes_back_and_is_classified, 0, 16))
+SUITE("pairing", ADD(test_a_region_a_message_and_no_copy),
+      ADD_EACH(test_a_bad_row_is_no_region, bad_rows),
+      ADD(test_live_frames_get_the_latest_result_up_to_its_age),
+      tcase_add_loop_test(tests, test_an_offline_frame_waits_until_something_settles_it, 0, 6),
+      ADD(test_without_timestamps_the_order_counts),
+      tcase_add_loop_test(tests, test_a_planted_box_comes_back_and_is_classified, 0, 16))

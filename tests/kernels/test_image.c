@@ -26,7 +26,8 @@ static NnWeights weights_for(NnFilter filter, int size, int count, NnArena *aren
 {
     NnWeights weights;
     g_assert_cmpint(nn_weights_allocate(&weights, size, count, arena, NULL), ==, NN_OK);
-    nn_weights_compute(&weights, filter, &(NnAxis){0, size, count, 0, count, .flipped = count % 3 == 0});
+    nn_weights_compute(&weights, filter,
+                       &(NnAxis){0, size, count, 0, count, .flipped = count % 3 == 0});
     return weights;
 }
 
@@ -36,7 +37,8 @@ static void test_pick(void)
         for (int ratio = 0; ratio < 20; ratio++) {
             NnArena arena = {0};
             NnPicks picks;
-            int step = 1 + ratio % 4, size = MAX((int)n * (1 + ratio) / 2, 16), bytes = (size - 1) * step + 1;
+            int step = 1 + ratio % 4, size = MAX((int)n * (1 + ratio) / 2, 16),
+                bytes = (size - 1) * step + 1;
             NnWeights weights = weights_for((NnFilter){NN_BILINEAR}, size, (int)n, &arena);
             nn_picks_allocate(&picks, (int)n, &arena, NULL);
             nn_picks_fill(&picks, &weights, 0, step, bytes);
@@ -110,9 +112,14 @@ static NnRowTarget new_target(size_t bytes, bool interleaved)
 
 static void test_mix(void)
 {
-    const NnFloatMix floats = {{100, -200, 0}, {{3e-4F, 1e-4F, 5e-4F}, {3e-4F, -1e-4F, -2e-4F}, {2e-4F, 6e-4F, 1e-4F}},
-                               {0.1F, 0.2F, -0.3F}, {-2, -1, -3}, {2, 3, 1}};
-    NnByteMix bytes = {{{9000, 100, 13000}, {9000, -3000, -7000}, {8000, 17000, 900}}, {8, 100, -70}};
+    const NnFloatMix floats = {
+        {100, -200, 0},
+        {{3e-4F, 1e-4F, 5e-4F}, {3e-4F, -1e-4F, -2e-4F}, {2e-4F, 6e-4F, 1e-4F}},
+        {0.1F, 0.2F, -0.3F},
+        {-2, -1, -3},
+        {2, 3, 1}};
+    NnByteMix bytes = {{{9000, 100, 13000}, {9000, -3000, -7000}, {8000, 17000, 900}},
+                       {8, 100, -70}};
     FOR_LENGTHS (n, NN_IMAGE_MIN_RUN) {
         const int16_t *levels[3] = {new_levels(n), new_levels(n), new_levels(n)};
         for (int c = 0; c < 3; c++) {

@@ -27,7 +27,8 @@ static void test_numbers(void)
             void *stored[2] = {guard_alloc(bytes, FALSE), guard_alloc(bytes, FALSE)};
             for (int side = 0; side < 2; side++)
                 tables[side].floats.number.store[types[t]](x, stored[side], n, n % 2 ? 1 : 128, 7);
-            COMPARE(x, n, 0, k->number.load[types[t]](stored[side], y, n, n % 3 ? 0.25 : 1, n % 3 ? 7 : 0));
+            COMPARE(x, n, 0,
+                    k->number.load[types[t]](stored[side], y, n, n % 3 ? 0.25 : 1, n % 3 ? 7 : 0));
         }
     }
 }
@@ -36,7 +37,8 @@ static void test_lines(void)
 {
     FOR_LENGTHS (n, 1) {
         size_t period = (size_t[]){32, 45, 96}[n % 3], room = MAX(n, period) + NN_TABLE_STEP;
-        const float *x = random_floats(n, -9, 9), *a = random_floats(room, -2, 2), *b = random_floats(room, -2, 2);
+        const float *x = random_floats(n, -9, 9), *a = random_floats(room, -2, 2),
+                    *b = random_floats(room, -2, 2);
         for (int form = 0; form < 4; form++) {
             const NnClamp *clamp = form & 1 ? &(NnClamp){-1, 2} : NULL;
             NnLine line = {form & 2 ? 1.5 : 0, 0.75, -0.25};
@@ -51,7 +53,8 @@ static void test_lines(void)
                     k->number.store[NN_FLOAT16](x, halves, n, 1, 0);
                     k->number.load[NN_FLOAT16](halves, y, n, 1, 0);
                     void *data = side ? halves : y;
-                    tabled ? k->norm.lines[type](data, data, n, &table, clamp) : k->norm.line[type](data, data, n, &line, clamp);
+                    tabled ? k->norm.lines[type](data, data, n, &table, clamp)
+                           : k->norm.line[type](data, data, n, &line, clamp);
                     k->number.load[type](data, y, n, 1, 0);
                 });
             }
@@ -72,7 +75,9 @@ static void test_sums(void)
         float *reach = random_floats(n, 0, 3);
         NnNeighbor neighbors[] = {{x + 4 * n}, {x + n, reach, 1}, {x + 2 * n, reach, 2}};
         for (int i = 0; i < 3; i++)
-            COMPARE(x, n, 1e-5, k->norm.respond(x + 4 * n, y, n, neighbors, 3, &(NnResponse){i < 2 ? 0.3 : 1e30, i ? 1.1 : 0.75, 2}));
+            COMPARE(x, n, 1e-5,
+                    k->norm.respond(x + 4 * n, y, n, neighbors, 3,
+                                    &(NnResponse){i < 2 ? 0.3 : 1e30, i ? 1.1 : 0.75, 2}));
     }
 }
 
@@ -98,10 +103,12 @@ static void test_folds(void)
             COMPARE(other, n, 1e-6, k->math.accumulate[fold](x, y, n));
         }
         for (int rule = 0; rule < 4; rule++)
-            COMPARE(other, 2 * n, 0, k->math.challenge(x, 7, (NnContest){rule & 1, rule & 2}, y, y + n, n));
+            COMPARE(other, 2 * n, 0,
+                    k->math.challenge(x, 7, (NnContest){rule & 1, rule & 2}, y, y + n, n));
         x[n / 3] = x[n / 2];
         for (int last = 0; last < 2; last++) {
-            g_assert_cmpuint(tables[1].floats.math.find(x, n, x[n / 2], last), ==, last ? n / 2 : n / 3);
+            g_assert_cmpuint(tables[1].floats.math.find(x, n, x[n / 2], last), ==,
+                             last ? n / 2 : n / 3);
             COMPARE(other, n, 1e-6, k->math.weigh(x, 0.3, last, y, n));
         }
         int *at = guard_alloc(2 * n * sizeof *at, FALSE);
@@ -114,16 +121,20 @@ static void test_folds(void)
 static void check_fixed(size_t n, size_t size, const NnFixedLines *lines)
 {
     const void *x = guard_alloc(n * size, FALSE);
-    NnType type = size == 1 ? (lines->unsigned_out ? NN_UINT8 : NN_INT8) : lines->unsigned_out ? NN_UINT16 : NN_INT16;
+    NnType type = size == 1             ? (lines->unsigned_out ? NN_UINT8 : NN_INT8)
+                  : lines->unsigned_out ? NN_UINT16
+                                        : NN_INT16;
     float *values[2];
     for (int side = 0; side < 2; side++) {
         void *y = guard_copy(x, n * size);
         (size == 1 ? tables[side].fixed.bytes : tables[side].fixed.words)(y, y, n, lines);
-        tables[0].floats.number.load[type](y, values[side] = guard_alloc(n * sizeof(float), FALSE), n, 1, 0);
+        tables[0].floats.number.load[type](y, values[side] = guard_alloc(n * sizeof(float), FALSE),
+                                           n, 1, 0);
     }
     /* AVX2 multiplies words in float32. */
     for (size_t i = 0; i < n; i++)
-        g_assert_cmpfloat(fabsf(values[0][i] - values[1][i]), <=, size == 2 && tables[1].simd == NN_SIMD_AVX2);
+        g_assert_cmpfloat(fabsf(values[0][i] - values[1][i]), <=,
+                          size == 2 && tables[1].simd == NN_SIMD_AVX2);
 }
 
 static void test_fixed(void)
@@ -138,8 +149,12 @@ static void test_fixed(void)
         for (int form = 0; form < 9; form++) {
             size_t period = (size_t[]){0, 45, 96}[form % 3];
             bool flips = form / 3 == 1, clamps = form / 3 == 2;
-            check_fixed(n, 1, &(NnFixedLines){shorts[0], shorts[1], period, flips, flips && n % 2, clamps ? -9 : INT8_MIN, clamps ? 99 : INT8_MAX});
-            check_fixed(n, 2, &(NnFixedLines){longs[0], longs[1], period, flips && n % 2, flips, clamps ? -9 : INT16_MIN, clamps ? 9999 : INT16_MAX});
+            check_fixed(n, 1,
+                        &(NnFixedLines){shorts[0], shorts[1], period, flips, flips && n % 2,
+                                        clamps ? -9 : INT8_MIN, clamps ? 99 : INT8_MAX});
+            check_fixed(n, 2,
+                        &(NnFixedLines){longs[0], longs[1], period, flips && n % 2, flips,
+                                        clamps ? -9 : INT16_MIN, clamps ? 9999 : INT16_MAX});
         }
     }
 }
@@ -148,13 +163,18 @@ static void test_transpose(void)
 {
     FOR_LENGTHS (n, 1) {
         for (size_t shape = 0; shape < 24; shape++) {
-            size_t size = (size_t[]){1, 2, 4, 12}[shape % 4], other = (size_t[]){3, 8, 21}[shape / 4 % 3];
+            size_t size = (size_t[]){1, 2, 4, 12}[shape % 4],
+                   other = (size_t[]){3, 8, 21}[shape / 4 % 3];
             size_t rows = shape < 12 ? n : other, columns = shape < 12 ? other : n;
             const char *from = guard_alloc(rows * columns * size, FALSE);
             char *to = guard_alloc(rows * columns * size, FALSE);
-            tables[1].move.transpose(from, to, &(NnTransposition){rows, columns, size, (ptrdiff_t)(columns * size), (ptrdiff_t)(rows * size)});
+            tables[1].move.transpose(from, to,
+                                     &(NnTransposition){rows, columns, size,
+                                                        (ptrdiff_t)(columns * size),
+                                                        (ptrdiff_t)(rows * size)});
             for (size_t i = 0; i < rows * columns; i++)
-                g_assert_true(memcmp(to + (i % columns * rows + i / columns) * size, from + i * size, size) == 0);
+                g_assert_true(memcmp(to + (i % columns * rows + i / columns) * size,
+                                     from + i * size, size) == 0);
         }
     }
 }
@@ -171,7 +191,8 @@ static void test_choice(void)
         g_assert_cmpstr(nn_simd_name(chosen.simd), ==, expected);
     nn_kernels_init(&tables[0], NN_SIMD_NONE);
     g_assert_cmpint(chosen.image.pick == tables[0].image.pick, ==, chosen.simd == NN_SIMD_NONE);
-    g_assert_cmpint(chosen.floats.norm.sums == tables[0].floats.norm.sums, ==, chosen.simd == NN_SIMD_NONE);
+    g_assert_cmpint(chosen.floats.norm.sums == tables[0].floats.norm.sums, ==,
+                    chosen.simd == NN_SIMD_NONE);
 
     g_setenv("NN_SIMD", "none", TRUE);
     g_assert_true(nn_kernels_choose(&chosen, &error) == NN_OK && chosen.simd == NN_SIMD_NONE);

@@ -25,7 +25,8 @@ void add_kernel_test(const char *name, void (*test)(void))
         g_autofree char *path = g_strdup_printf("/%s/%s", name, nn_simd_name(simd));
         Case *added = g_new(Case, 1);
         *added = (Case){simd, test};
-        if (simd != NN_SIMD_NONE || !(nn_simd_supported(NN_SIMD_NEON) || nn_simd_supported(NN_SIMD_AVX2)))
+        if (simd != NN_SIMD_NONE ||
+            !(nn_simd_supported(NN_SIMD_NEON) || nn_simd_supported(NN_SIMD_AVX2)))
             g_test_add_data_func_full(path, added, run_case, g_free);
         else
             g_free(added);
@@ -40,10 +41,12 @@ float *random_floats(size_t n, double low, double high)
     return values;
 }
 
-void assert_close_at(const float *got, const float *expected, size_t n, double tolerance, const char *where)
+void assert_close_at(const float *got, const float *expected, size_t n, double tolerance,
+                     const char *where)
 {
     for (size_t i = 0; i < n; i++)
         if (got[i] != expected[i] && !(isnan(got[i]) && isnan(expected[i])) &&
             !(fabsf(got[i] - expected[i]) <= tolerance * (1 + fabsf(expected[i]))))
-            g_error("%s: item %zu of %zu is %.9g, and plain C gives %.9g", where, i, n, got[i], expected[i]);
+            g_error("%s: item %zu of %zu is %.9g, and plain C gives %.9g", where, i, n, got[i],
+                    expected[i]);
 }

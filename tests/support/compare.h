@@ -8,7 +8,8 @@
 #include "tests/support/guard.h"
 
 /* Every tail of the widest step, and then some longer runs. */
-#define FOR_LENGTHS(n, least) for (size_t n = (least); (n) < 1100; guard_release(), (n) += (n) < 67 + (least) ? 1 : 333)
+#define FOR_LENGTHS(n, least)                                                                      \
+    for (size_t n = (least); (n) < 1100; guard_release(), (n) += (n) < 67 + (least) ? 1 : 333)
 
 /* Plain C, and the instruction set under test. */
 extern NnKernels tables[2];
@@ -18,5 +19,7 @@ void add_kernel_test(const char *name, void (*test)(void));
 
 float *random_floats(size_t n, double low, double high);
 
-#define assert_close(got, expected, n, tolerance) assert_close_at(got, expected, n, tolerance, G_STRLOC)
-void assert_close_at(const float *got, const float *expected, size_t n, double tolerance, const char *where);
+#define assert_close(got, expected, n, tolerance)                                                  \
+    assert_close_at(got, expected, n, tolerance, G_STRLOC)
+void assert_close_at(const float *got, const float *expected, size_t n, double tolerance,
+                     const char *where);

@@ -8,7 +8,8 @@
 Rig *rig_new(const char *line, const char *caps)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(GstElement) bin = gst_parse_bin_from_description_full(line, TRUE, NULL, GST_PARSE_FLAG_FATAL_ERRORS, &error);
+    g_autoptr(GstElement) bin =
+        gst_parse_bin_from_description_full(line, TRUE, NULL, GST_PARSE_FLAG_FATAL_ERRORS, &error);
     g_assert_no_error(error);
     Rig *rig = g_new(Rig, 1);
     rig->bus = gst_bus_new();
@@ -48,7 +49,9 @@ char *rig_message(GstBus *bus, GstMessageType type)
         return NULL;
     if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ELEMENT)
         return gst_structure_to_string(gst_message_get_structure(message));
-    (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR ? gst_message_parse_error : gst_message_parse_warning)(message, &error, NULL);
+    (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR
+         ? gst_message_parse_error
+         : gst_message_parse_warning)(message, &error, NULL);
     return g_strdup(error->message);
 }
 

@@ -3,8 +3,11 @@
 
 #include <gst/check/gstharness.h>
 
-#define TENSORS(type, dimensions) "other/tensors,format=static,types=(string)\"" type "\",dimensions=(string)\"" dimensions "\",framerate=30/1"
-#define VIDEO(format, width, height) "video/x-raw,format=" format ",width=" #width ",height=" #height ",framerate=30/1"
+#define TENSORS(type, dimensions)                                                                  \
+    "other/tensors,format=static,types=(string)\"" type "\",dimensions=(string)\"" dimensions      \
+    "\",framerate=30/1"
+#define VIDEO(format, width, height)                                                               \
+    "video/x-raw,format=" format ",width=" #width ",height=" #height ",framerate=30/1"
 
 typedef struct {
     GstHarness *harness;
@@ -26,7 +29,9 @@ GstBuffer *rig_run(Rig *rig, GstBuffer *input);
 char *rig_message(GstBus *bus, GstMessageType type);
 
 GstBuffer *buffer_of_floats(const float *values, size_t count);
-#define FLOATS(...) buffer_of_floats((const float[]){__VA_ARGS__}, sizeof((const float[]){__VA_ARGS__}) / sizeof(float))
+#define FLOATS(...)                                                                                \
+    buffer_of_floats((const float[]){__VA_ARGS__},                                                 \
+                     sizeof((const float[]){__VA_ARGS__}) / sizeof(float))
 GstBuffer *buffer_filled(size_t size, guint8 byte);
 /* In memfd-backed DMA-BUF memory. */
 GstMemory *dmabuf_of(const void *bytes, size_t size);

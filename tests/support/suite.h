@@ -51,10 +51,13 @@ static inline void assert_floats_at(GstBuffer *taken, const float *expected, siz
     for (size_t i = 0; i < count; i++) {
         float value = 0;
         gst_buffer_extract(buffer, i * sizeof value, &value, sizeof value);
-        fail_unless(fabsf(value - expected[i]) < 1e-4, "item %zu is %g, not %g", i, value, expected[i]);
+        fail_unless(fabsf(value - expected[i]) < 1e-4, "item %zu is %g, not %g", i, value,
+                    expected[i]);
     }
 }
-#define assert_floats(buffer, ...) assert_floats_at(buffer, (const float[]){__VA_ARGS__}, sizeof((const float[]){__VA_ARGS__}) / sizeof(float))
+#define assert_floats(buffer, ...)                                                                 \
+    assert_floats_at(buffer, (const float[]){__VA_ARGS__},                                         \
+                     sizeof((const float[]){__VA_ARGS__}) / sizeof(float))
 
 static inline GstBuffer *at_time(GstBuffer *buffer, int milliseconds)
 {
@@ -76,7 +79,8 @@ static inline char *play(GstElement *pipeline)
 {
     g_autoptr(GstBus) bus = gst_element_get_bus(pipeline);
     gst_element_set_state(pipeline, GST_STATE_PLAYING);
-    g_autoptr(GstMessage) end = gst_bus_timed_pop_filtered(bus, GST_CLOCK_TIME_NONE, GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
+    g_autoptr(GstMessage) end =
+        gst_bus_timed_pop_filtered(bus, GST_CLOCK_TIME_NONE, GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
     g_autoptr(GError) error = NULL;
     if (GST_MESSAGE_TYPE(end) == GST_MESSAGE_ERROR)
         gst_message_parse_error(end, &error, NULL);

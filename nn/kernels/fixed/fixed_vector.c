@@ -116,8 +116,8 @@ NN_INLINE void apply(Form form, NnFixedLines lines, const char *x, char *y, size
 NN_INLINE void apply_form(size_t size, const void *x, void *y, size_t n, const NnFixedLines *lines)
 {
     int most = size == 1 ? INT8_MAX : INT16_MAX;
-    bool plain = !lines->unsigned_in && !lines->unsigned_out && lines->low < -most &&
-                 lines->high >= most;
+    bool plain =
+        !lines->unsigned_in && !lines->unsigned_out && lines->low < -most && lines->high >= most;
     if (lines->period && plain)
         apply((Form){size, true, true}, *lines, x, y, n);
     else if (lines->period)

@@ -10,7 +10,7 @@ NN_INLINE void float_rows(NnMixForm form, bool interleaved, const int16_t *const
     float *out[3] = {target->rows[0], target->rows[1], target->rows[2]};
     const bool centered = form == NN_MIX_ONE || form == NN_MIX_SEPARATE;
 
-    FOR_STEPS(i, n, 2 * LANES) {
+    FOR_STEPS (i, n, 2 * LANES) {
         Floats in[3][2], mixed[3][2];
         UNROLLED (k, form == NN_MIX_ONE ? 1 : 3) {
             Shorts level = s_load(levels[k] + i);
@@ -43,7 +43,7 @@ NN_INLINE void byte_rows(NnMixForm form, bool interleaved, bool clamped,
     const int16_t *levels[3] = {rows[0], rows[1], rows[2]};
     uint8_t *out[3] = {target->rows[0], target->rows[1], target->rows[2]};
 
-    FOR_STEPS(i, n, 4 * LANES) {
+    FOR_STEPS (i, n, 4 * LANES) {
         Shorts in[3][2];
         Bytes mixed[3];
         UNROLLED (k, form == NN_MIX_ONE ? 1 : 3)
@@ -55,8 +55,10 @@ NN_INLINE void byte_rows(NnMixForm form, bool interleaved, bool clamped,
                 Shorts sum = s_set(mix.offset[c]);
                 UNROLLED (k, 3)
                     if (nn_mix_uses(form, (int)c, (int)k))
-                        sum = s_add_saturated(sum, s_mul_fraction(in[k][half], s_set(mix.weights[c][k])));
-                sums[half] = clamped ? s_min(s_max(sum, s_set(mix.low[c])), s_set(mix.high[c])) : sum;
+                        sum = s_add_saturated(
+                            sum, s_mul_fraction(in[k][half], s_set(mix.weights[c][k])));
+                sums[half] =
+                    clamped ? s_min(s_max(sum, s_set(mix.low[c])), s_set(mix.high[c])) : sum;
             }
             mixed[c] = b_flip(b_from_sixteenths(sums[0], sums[1]), mix.flip);
             if (!interleaved)
@@ -107,7 +109,8 @@ NN_INLINE void weigh_step(const uint8_t *words, bool swap_bytes, Floats weight, 
         native = native << 8 | native >> 8;
     v_load_pair(NN_UINT16, &native, values);
     UNROLLED (k, 2)
-        v_store(sums + k * LANES, v_mul_add(values[k], weight, first ? v_set(0) : v_load(sums + k * LANES)));
+        v_store(sums + k * LANES,
+                v_mul_add(values[k], weight, first ? v_set(0) : v_load(sums + k * LANES)));
 }
 
 static void weigh_words(const uint8_t *words, bool swap_bytes, float weight, bool first,

@@ -11,7 +11,8 @@ static int picked_level(const uint8_t *row, const NnPicks *picks, size_t half, s
 {
     int sum = 0;
     for (size_t tap = 0; tap < 2; tap++) {
-        size_t slot = nn_pick_slot(output, tap), window = half / 2 * 2 * picks->n_windows + half % 2;
+        size_t slot = nn_pick_slot(output, tap),
+               window = half / 2 * 2 * picks->n_windows + half % 2;
         while (picks->shuffles[window * 16 + slot] == NN_PICK_NOTHING)
             window += 2;
         sum += row[picks->starts[window] + picks->shuffles[window * 16 + slot]] *
@@ -26,7 +27,8 @@ static void pick(const uint8_t *upper, const uint8_t *lower, int lower_weight, c
     for (size_t i = 0; i < picks->n_groups * NN_PICK_GROUP; i++) {
         int level = picked_level(upper, picks, i / 8, i % 8);
         if (lower_weight)
-            level += ((picked_level(lower, picks, i / 8, i % 8) - level) * lower_weight + 16384) >> 15;
+            level +=
+                ((picked_level(lower, picks, i / 8, i % 8) - level) * lower_weight + 16384) >> 15;
         levels[i] = (int16_t)level;
     }
 }
@@ -90,7 +92,8 @@ static void mix_floats(NnMixForm form, const int16_t *const levels[3], const NnF
             double sum = mix->offset[c];
             for (int k = 0; k < 3; k++)
                 if (nn_mix_uses(form, c, k))
-                    sum += (levels[k][i] - (centered ? mix->center[k] : 0)) * (double)mix->weights[c][k];
+                    sum += (levels[k][i] - (centered ? mix->center[k] : 0)) *
+                           (double)mix->weights[c][k];
             out[target->interleaved ? 3 * i : i] = (float)NN_CLAMP(sum, mix->low[c], mix->high[c]);
         }
     }

@@ -14,7 +14,8 @@
 #define NN_LEVEL_SLACK 64
 
 /* Two-tap resampling fetches only the bytes that it needs, by byte shuffles. A group of 16 outputs
- * is two halves, and each half collects its 8 pairs of taps from `n_windows` windows of 16 bytes. */
+ * is two halves, and each half collects its 8 pairs of taps from `n_windows` windows of 16 bytes.
+ */
 #define NN_PICK_GROUP 16
 #define NN_PICK_WINDOW 16
 #define NN_PICK_MAX_WINDOWS 8

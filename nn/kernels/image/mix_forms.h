@@ -21,7 +21,8 @@ MIX_KERNELS(TO_ONE)
 static void use_mixes(NnImageKernels *kernels)
 {
 #define USE(form)                                                                                  \
-    kernels->mix_floats[NN_MIX_##form] = floats_##form, kernels->mix_bytes[NN_MIX_##form] = bytes_##form
+    kernels->mix_floats[NN_MIX_##form] = floats_##form,                                            \
+    kernels->mix_bytes[NN_MIX_##form] = bytes_##form
     USE(ONE);
     USE(SEPARATE);
     USE(YUV);

@@ -55,11 +55,13 @@ NN_INLINE void blend_coarse_step(const uint8_t *const *rows, const uint8_t *weig
         UNROLLED (k, count) {
             Bytes a = b_load(rows[row] + i + 32 * k), b = b_load(rows[row + 1] + i + 32 * k);
             low[k] = _mm256_add_epi16(low[k], weigh_pairs(s_set(pair), _mm256_unpacklo_epi8(a, b)));
-            high[k] = _mm256_add_epi16(high[k], weigh_pairs(s_set(pair), _mm256_unpackhi_epi8(a, b)));
+            high[k] =
+                _mm256_add_epi16(high[k], weigh_pairs(s_set(pair), _mm256_unpackhi_epi8(a, b)));
         }
     }
     UNROLLED (k, count)
-        store_unpacked(levels + i + 32 * k, _mm256_srai_epi16(low[k], 2), _mm256_srai_epi16(high[k], 2));
+        store_unpacked(levels + i + 32 * k, _mm256_srai_epi16(low[k], 2),
+                       _mm256_srai_epi16(high[k], 2));
 }
 
 static void blend_coarse(const uint8_t *const *rows, const uint8_t *weights, size_t n_rows,
@@ -76,7 +78,7 @@ static void blend_fine(const uint8_t *const *rows, const int16_t *weights, size_
                        int16_t *levels, size_t n)
 {
     const Bytes zero = {0};
-    FOR_STEPS(i, n, 32) {
+    FOR_STEPS (i, n, 32) {
         Ints sums[4];
         UNROLLED (k, 4)
             sums[k] = i_set(128 - (128 << NN_WEIGHT_BITS));
@@ -151,16 +153,18 @@ NN_INLINE void convolve_groups(const int16_t *levels, NnTaps taps, size_t n_runs
         for (size_t run = 0; run < n_runs; run++, taps.weights += 8 * NN_TAP_RUN) {
             const int16_t *from = levels + run * NN_TAP_RUN;
             UNROLLED (k, 4) {
-                Shorts samples = _mm256_loadu2_m128i((const __m128i *)(from + taps.starts[2 * k + 1]),
-                                                     (const __m128i *)(from + taps.starts[2 * k]));
+                Shorts samples =
+                    _mm256_loadu2_m128i((const __m128i *)(from + taps.starts[2 * k + 1]),
+                                        (const __m128i *)(from + taps.starts[2 * k]));
                 sums[k] = i_add(sums[k], _mm256_madd_epi16(samples, s_load(taps.weights + 16 * k)));
             }
         }
         Ints total = add_pairs(add_pairs(sums[0], sums[1]), add_pairs(sums[2], sums[3]));
         total = i_shift_right(i_add(total, i_set(1 << (NN_WEIGHT_BITS - 1))), NN_WEIGHT_BITS);
         total = _mm256_packs_epi32(total, total);
-        _mm_storeu_si128((__m128i *)out + group, _mm_unpacklo_epi16(_mm256_castsi256_si128(total),
-                                                                   _mm256_extracti128_si256(total, 1)));
+        _mm_storeu_si128(
+            (__m128i *)out + group,
+            _mm_unpacklo_epi16(_mm256_castsi256_si128(total), _mm256_extracti128_si256(total, 1)));
     }
 }
 

@@ -70,8 +70,10 @@ NN_INLINE void blend_coarse_step(const uint8_t *const *rows, const uint8_t *weig
         }
         UNROLLED (r, 2) {
             UNROLLED (k, count) {
-                sums[2 * k] = vmlal_u8(sums[2 * k], vget_low_u8(bytes[r][k]), vget_low_u8(weight[r]));
-                sums[2 * k + 1] = vmlal_u8(sums[2 * k + 1], vget_high_u8(bytes[r][k]), vget_high_u8(weight[r]));
+                sums[2 * k] =
+                    vmlal_u8(sums[2 * k], vget_low_u8(bytes[r][k]), vget_low_u8(weight[r]));
+                sums[2 * k + 1] =
+                    vmlal_u8(sums[2 * k + 1], vget_high_u8(bytes[r][k]), vget_high_u8(weight[r]));
             }
         }
     }
@@ -94,7 +96,7 @@ static void blend_coarse(const uint8_t *const *rows, const uint8_t *weights, siz
 static void blend_fine(const uint8_t *const *rows, const int16_t *weights, size_t n_rows,
                        int16_t *levels, size_t n)
 {
-    FOR_STEPS(i, n, 32) {
+    FOR_STEPS (i, n, 32) {
         Ints sums[8];
         UNROLLED (k, 8)
             sums[k] = i_set(-(128 << NN_WEIGHT_BITS));

@@ -50,7 +50,7 @@ NN_INLINE Floats v_tanh(Floats x)
 /* erfc(|x|), by a least-squares fit of log(erfc(x)) / x over 0..4. */
 NN_INLINE Floats v_erfc_of_size(Floats x)
 {
-    static const float fit[] = {-1.1283813F,     -0.6365798F,     -0.103018515F,  0.019832125F,
+    static const float fit[] = {-1.1283813F,    -0.6365798F,     -0.103018515F,  0.019832125F,
                                 -0.0008570187F, -0.00081389624F, 0.00023419861F, -2.1464126e-05F};
     Floats size = v_abs(x);
     return v_exp_below_88(v_mul(size, v_polynomial(v_at_most(size, v_set(4)), fit, NN_COUNT(fit))));

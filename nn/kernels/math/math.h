@@ -26,7 +26,7 @@
     MAP(exp, exp(x), 0, 0)                                                                         \
     MAP(floor, floor(x), 0, 0)                                                                     \
     MAP(gelu, x / 2 * erfc(-x * M_SQRT1_2), 0, 0)                                                  \
-    MAP(hardsigmoid, unit_clamp(a * x + b), 0.2, 0.5)                                              \
+    MAP(hardsigmoid, unit_clamp(a *x + b), 0.2, 0.5)                                               \
     MAP(hardswish, unit_clamp(x / 6 + 0.5) * x, 0, 0)                                              \
     MAP(leakyrelu, x < 0 ? a * x : x, 0.01, 0)                                                     \
     MAP(log, log(x), 0, 0)                                                                         \
@@ -37,9 +37,9 @@
     MAP(round, rint(x), 0, 0)                                                                      \
     MAP(rsqrt, 1 / sqrt(x), 0, 0)                                                                  \
     MAP(selu, (x < 0 ? a * expm1(x) : x) * b, 1.67326319217681884, 1.05070102214813232)            \
-    MAP(shrink, x < -a ? x + b : x > a ? x - b : 0, 0.5, 0)                                        \
+    MAP(shrink, x<-a ? x + b : x> a ? x - b : 0, 0.5, 0)                                           \
     MAP(sigmoid, 1 / (1 + exp(-x)), 0, 0)                                                          \
-    MAP(sign, x < 0 ? -1 : x > 0 ? 1 : x, 0, 0)                                                    \
+    MAP(sign, x<0 ? -1 : x> 0 ? 1 : x, 0, 0)                                                       \
     MAP(silu, x / (1 + exp(-x)), 0, 0)                                                             \
     MAP(sin, sin(x), 0, 0)                                                                         \
     MAP(sinh, sinh(x), 0, 0)                                                                       \

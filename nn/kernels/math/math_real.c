@@ -33,7 +33,8 @@ NN_MAPS(MAP)
     static void zip_##name(const void *x, const void *c, bool one_c, void *y, size_t n)            \
     {                                                                                              \
         for (size_t i = 0; i < n; i++)                                                             \
-            ((Real *)y)[i] = (Real)name##_of(((const Real *)x)[i], ((const Real *)c)[one_c ? 0 : i]); \
+            ((Real *)y)[i] =                                                                       \
+                (Real)name##_of(((const Real *)x)[i], ((const Real *)c)[one_c ? 0 : i]);           \
     }
 NN_ZIPS(ZIP)
 

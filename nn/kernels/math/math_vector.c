@@ -11,7 +11,8 @@
         const float *x = from;                                                                     \
         float *y = to;                                                                             \
         Floats as = v_set((float)a), bs = v_set((float)b);                                         \
-        FOR_VECTORS(i, lanes, n, v_store_n(y + i, name##_of(v_load_n(x + i, lanes), as, bs), lanes)); \
+        FOR_VECTORS(i, lanes, n,                                                                   \
+                    v_store_n(y + i, name##_of(v_load_n(x + i, lanes), as, bs), lanes));           \
     }
 VECTOR_MAPS(MAP)
 
@@ -26,9 +27,13 @@ VECTOR_MAPS(MAP)
         float *y = to;                                                                             \
         Floats cs = v_set(*c);                                                                     \
         if (one_c)                                                                                 \
-            FOR_VECTORS(i, lanes, n, v_store_n(y + i, name##_of(v_load_n(x + i, lanes), cs), lanes)); \
+            FOR_VECTORS(i, lanes, n,                                                               \
+                        v_store_n(y + i, name##_of(v_load_n(x + i, lanes), cs), lanes));           \
         else                                                                                       \
-            FOR_VECTORS(i, lanes, n, v_store_n(y + i, name##_of(v_load_n(x + i, lanes), v_load_n(c + i, lanes)), lanes)); \
+            FOR_VECTORS(i, lanes, n,                                                               \
+                        v_store_n(y + i,                                                           \
+                                  name##_of(v_load_n(x + i, lanes), v_load_n(c + i, lanes)),       \
+                                  lanes));                                                         \
     }
 VECTOR_ZIPS(ZIP)
 
@@ -57,7 +62,8 @@ VECTOR_ZIPS(ZIP)
             totals[0] = name##_with(totals[0], v_load(x));                                         \
         if (n)                                                                                     \
             totals[1] = name##_with(totals[1], v_load_part(x, n, start));                          \
-        Floats total = join##_of(join##_of(totals[0], totals[1]), join##_of(totals[2], totals[3])); \
+        Floats total =                                                                             \
+            join##_of(join##_of(totals[0], totals[1]), join##_of(totals[2], totals[3]));           \
         JOIN_LANES(join, total)                                                                    \
         return total[0];                                                                           \
     }                                                                                              \
@@ -65,7 +71,9 @@ VECTOR_ZIPS(ZIP)
     {                                                                                              \
         const float *x = from;                                                                     \
         float *y = to;                                                                             \
-        FOR_VECTORS(i, lanes, n, v_store_n(y + i, name##_with(v_load_n(y + i, lanes), v_load_n(x + i, lanes)), lanes)); \
+        FOR_VECTORS(                                                                               \
+            i, lanes, n,                                                                           \
+            v_store_n(y + i, name##_with(v_load_n(y + i, lanes), v_load_n(x + i, lanes)), lanes)); \
     }
 NN_FOLDS(FOLD)
 

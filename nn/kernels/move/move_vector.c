@@ -4,8 +4,8 @@
 static void transpose_floats(const float *from, ptrdiff_t from_stride, float *to,
                              ptrdiff_t to_stride, size_t rows, size_t columns)
 {
-    FOR_STEPS(column, columns, LANES) {
-        FOR_STEPS(row, rows, LANES) {
+    FOR_STEPS (column, columns, LANES) {
+        FOR_STEPS (row, rows, LANES) {
             Floats square[LANES];
             v_load_columns(from + (ptrdiff_t)row * from_stride + column, from_stride, square);
             UNROLLED (k, LANES)
@@ -16,14 +16,14 @@ static void transpose_floats(const float *from, ptrdiff_t from_stride, float *to
 
 static void interleave_floats(const float *from, ptrdiff_t stride, float *to, size_t n)
 {
-    FOR_STEPS(i, n, LANES)
+    FOR_STEPS (i, n, LANES)
         v_store_triples(to + 3 * i, v_load(from + i), v_load(from + stride + i),
                         v_load(from + 2 * stride + i));
 }
 
 static void separate_floats(const float *from, float *to, ptrdiff_t stride, size_t n)
 {
-    FOR_STEPS(i, n, LANES) {
+    FOR_STEPS (i, n, LANES) {
         Floats planes[3];
         v_load_triples(from + 3 * i, planes);
         UNROLLED (k, 3)

@@ -196,7 +196,8 @@ NN_INLINE bool respond_step(const float *x, float *y, size_t i, size_t count, si
             Floats value = v_load_n(values + i + k * LANES, lanes);
             if (reach)
                 value = v_keep(v_less_equal(v_set((float)other->distance),
-                                            v_load_n(reach + i + k * LANES, lanes)), value);
+                                            v_load_n(reach + i + k * LANES, lanes)),
+                               value);
             base[k] = v_mul_add(value, value, base[k]);
         }
     }

@@ -20,8 +20,10 @@
         }                                                                                          \
     }
 
-/* The greatest 64-bit values round up as doubles, so the limits are compared and never converted. */
-#define SATURATED(Stored, x, low, high) ((x) <= (low) ? (low) : (x) >= (double)(high) ? (high) : (Stored)(x))
+/* The greatest 64-bit values round up as doubles, so the limits are compared and never converted.
+ */
+#define SATURATED(Stored, x, low, high)                                                            \
+    ((x) <= (low) ? (low) : (x) >= (double)(high) ? (high) : (Stored)(x))
 
 #define INTEGER_CONVERSIONS(name, Stored, low, high)                                               \
     static Stored round_##name(Real x, Real scale, int32_t zero)                                   \
