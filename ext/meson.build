@@ -12,7 +12,7 @@ if not onnx_dep.found() and get_option('onnx').allowed()
           compile_args: ['-isystem', prefix / folder],
           dependencies: cc.find_library('onnxruntime', dirs: prefix / 'lib'),
         )
-        onnx_rpath = prefix / 'lib'
+        onnx_rpath = ':' + prefix / 'lib'
       endif
     endforeach
   endforeach
@@ -34,7 +34,7 @@ foreach name, plugin : optional_plugins
       dependencies: [plugin_dep, plugin[1]],
       install: true,
       install_dir: plugins_install_dir,
-      install_rpath: name == 'nnonnx' ? get_variable('onnx_rpath', plugin_rpath) : plugin_rpath,
+      install_rpath: plugin_rpath + (name == 'nnonnx' ? get_variable('onnx_rpath', '') : ''),
     )
   endif
 endforeach

@@ -4,11 +4,6 @@ set -euo pipefail
 source "$(dirname "$0")/setup.sh"
 source "$root/tests/arm/cross.sh"
 
-make_linters() {
-    /usr/bin/python3 -m venv "${@: -1}"
-    quietly "${@: -1}/bin/pip" install "${@:1:$#-1}"
-}
-
 if (($#)); then
     files=$(realpath -e --relative-to="$root" "$@")
 else
@@ -31,8 +26,8 @@ tidy() {
         "${options[@]/#/--extra-arg=}" 2> >(grep -v 'warnings\? generated' >&2)
 }
 
-need_packages "${build_packages[@]}" clang-format clang-tidy shellcheck python3-venv
-cached linters make_linters ruff==0.17.8 mypy==2.5.0 numpy
+need_packages "${build_packages[@]}" clang-format clang-tidy shellcheck
+python_environment linters ruff==0.17.8 mypy==2.5.0 numpy
 
 check '\.(c|h|cc|cpp)$' clang-format --dry-run -Werror
 check '\.sh$|^\.ci/' shellcheck --external-sources --source-path=SCRIPTDIR --source-path=.

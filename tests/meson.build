@@ -1,27 +1,32 @@
 gst_check_dep = dependency('gstreamer-check-1.0', version: gst_version, required: get_option('tests'))
 if gst_check_dep.found() and get_option('default_library') != 'static'
   test_deps = [plugin_dep, gst_check_dep, dependency('gstreamer-app-1.0')]
-  support = static_library('support', 'support/call.c', 'support/compare.c', 'support/guard.c', 'support/rig.c',
+  support = static_library('support',
+    'support/call.c', 'support/compare.c', 'support/guard.c', 'support/rig.c',
     dependencies: test_deps)
   executable('driver', 'conformance/driver.c', dependencies: test_deps, link_with: support)
+  if get_option('fuzzers')
+    executable('fuzzer', 'fuzz/targets.c', dependencies: plugin_dep, link_args: '-fsanitize=fuzzer')
+  endif
 
   subdir('benchmarks')
 
   test_env = environment({
-    'GST_PLUGIN_PATH_1_0': meson.project_build_root() / 'gst' + ':' + meson.project_build_root() / 'ext',
+    'GST_PLUGIN_PATH_1_0': [meson.project_build_root() / 'gst', meson.project_build_root() / 'ext'],
     'GST_REGISTRY_1_0': meson.project_build_root() / 'registry.bin',
     'CK_DEFAULT_TIMEOUT': '120',
   })
+  annotations = get_option('b_sanitize') == 'thread' ? files('support/annotate.c') : []
   suites = {
     'core': ['shapes', 'table'],
     'kernels': ['image', 'reals'],
-    'elements': ['batch', 'changes', 'library', 'memory', 'negotiation', 'pairing'],
+    'elements': ['batch', 'changes', 'library', 'memory', 'negotiation', 'pairing', 'soak', 'stress'],
   }
   foreach suite, names : suites
     foreach name : names
-      test(suite + '-' + name,
-        executable(suite + '-' + name, suite / 'test_' + name + '.c', dependencies: test_deps, link_with: support),
-        suite: suite, env: test_env, depends: plugins, timeout: 600)
+      program = executable(suite + '-' + name, suite / 'test_' + name + '.c', annotations,
+        dependencies: test_deps, link_with: support, export_dynamic: true)
+      test(suite + '-' + name, program, suite: suite, env: test_env, depends: plugins, timeout: 600)
     endforeach
   endforeach
 endif

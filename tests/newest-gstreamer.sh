@@ -1,6 +1,7 @@
 #!/bin/bash
 # Runs a command with conda-forge's newest GStreamer in place of the system's, for example
-#   tests/newest-gstreamer.sh meson setup build-newest
+#   tests/newest-gstreamer.sh gst-launch-1.0 --version
+# The command `build` builds the project against it, in build-newest.
 set -euo pipefail
 source "$(dirname "$0")/setup.sh"
 
@@ -13,5 +14,12 @@ prefix=$cache/newest-gstreamer
 export PKG_CONFIG_PATH=$prefix/lib/pkgconfig:$prefix/share/pkgconfig
 export LDFLAGS="-Wl,-rpath,$prefix/lib"
 export GST_PLUGIN_SYSTEM_PATH_1_0=$prefix/lib/gstreamer-1.0 GST_REGISTRY_1_0=$prefix/registry.bin
-[[ $1 == gst-* ]] && set -- "$prefix/bin/$1" "${@:2}"
-exec "$@"
+case $1 in
+build)
+    configure "$root/build-newest" -D{tests,analytics}=enabled -Dwerror=true \
+        -D{onnx,overlay,introspection}=disabled
+    compile "$root/build-newest"
+    ;;
+gst-*) exec "$prefix/bin/$1" "${@:2}" ;;
+*) exec "$@" ;;
+esac

@@ -74,6 +74,17 @@ conda_environment() {
     cached "$1" quietly micromamba create -y -c conda-forge "${@:2}" -p
 }
 
+make_venv() {
+    /usr/bin/python3 -m venv "${@: -1}"
+    quietly "${@: -1}/bin/pip" install "${@:1:$#-1}"
+}
+
+# python_environment NAME PACKAGE...: installs PyPI's packages in $cache/NAME.
+python_environment() {
+    need_packages python3-venv
+    cached "$1" make_venv "${@:2}"
+}
+
 # configure FOLDER [MESON OPTION...]: sets a build folder up, unless it has these options already.
 configure() {
     local folder=$1 again=()

@@ -1,7 +1,7 @@
 /* nntensormeta: a model's outputs as GstTensorMeta on their frames, for GStreamer's own decoders.
  *
- * ... ! nnonnx model=yolo.onnx ! m.tensors  t. ! queue ! nntensormeta name=m ! yolov8tensordec !
- * ... */
+ * ... ! nnonnx model=yolo.onnx ! m.tensors  \
+ *     t. ! queue ! nntensormeta name=m ! yolov8tensordec ! ... */
 #include <gst/analytics/analytics.h>
 
 #include "gst/base/pairing.h"

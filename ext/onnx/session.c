@@ -164,8 +164,8 @@ static NnStatus add_provider(GstNnSession *self, const GstNnSessionOptions *want
     g_autofree char *lower = g_ascii_strdown(wanted->provider, -1);
     g_autofree char *name = strcmp(lower, wanted->provider) == 0 ? g_ascii_strup(lower, -1)
                                                                  : g_strdup(wanted->provider);
-    const char *const *key_list = (const char *const *)keys, *const *value_list =
-                                                                 (const char *const *)values->pdata;
+    const char *const *key_list = (const char *const *)keys;
+ const char *const *value_list = (const char *const *)values->pdata;
     NnStatus status = strcmp(lower, "cuda") == 0
                           ? add_cuda(self, options, key_list, value_list, values->len, error)
                           : ORT(self, SessionOptionsAppendExecutionProvider, options, name,

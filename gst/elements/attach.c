@@ -1,9 +1,8 @@
 /* nnattach: nndetect's rows, as regions of interest on the frames that they came from.
  *
  * gst-launch-1.0 v4l2src ! tee name=t \
- *     t. ! queue leaky=downstream max-size-buffers=1 ! nnconvert recipe=yolo ! nnonnx
- * model=yolo.onnx \
- *        ! nndetect format=yolov8 ! a.tensors \
+ *     t. ! queue leaky=downstream max-size-buffers=1 ! nnconvert recipe=yolo \
+ *        ! nnonnx model=yolo.onnx ! nndetect format=yolov8 ! a.tensors \
  *     t. ! queue ! nnattach name=a labels=coco.txt ! nnoverlay ! videoconvert ! autovideosink */
 #include <math.h>
 

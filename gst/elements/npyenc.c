@@ -1,7 +1,7 @@
 /* npyenc: each tensor as a NumPy .npy file, in a buffer of its own.
  *
- * gst-launch-1.0 videotestsrc num-buffers=100 ! nnconvert recipe=imagenet ! npyenc ! multifilesink
- * location=%03d.npy */
+ * gst-launch-1.0 videotestsrc num-buffers=100 ! nnconvert recipe=imagenet ! npyenc \
+ *     ! multifilesink location=%03d.npy */
 #include "gst/base/transform.h"
 #include "gst/elements/elements.h"
 

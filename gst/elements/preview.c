@@ -1,7 +1,7 @@
 /* nnpreview: a tensor as video. The pictures of a batch are stacked.
  *
- * gst-launch-1.0 videotestsrc ! nnconvert recipe=yolo ! nnpreview min=0 max=1 ! videoconvert !
- * autovideosink */
+ * gst-launch-1.0 videotestsrc ! nnconvert recipe=yolo ! nnpreview min=0 max=1 \
+ *     ! videoconvert ! autovideosink */
 #include <gst/video/video.h>
 #include <math.h>
 #include <string.h>

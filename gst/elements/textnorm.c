@@ -1,7 +1,7 @@
 /* nntextnorm: the core's text operator, on buffers of text.
  *
- * gst-launch-1.0 filesrc location=captions.txt ! text/x-raw,format=utf8 ! nntextnorm
- * split-lines=true ! fdsink */
+ * gst-launch-1.0 filesrc location=captions.txt ! text/x-raw,format=utf8 \
+ *     ! nntextnorm split-lines=true ! fdsink */
 #include <string.h>
 
 #include "gst/base/workers.h"

@@ -1,7 +1,7 @@
 /* nnunbatch: each slot of a batch to the pad of its camera, with its own timestamp and geometry.
  *
- * ... ! nnbatch ! nnonnx model=m.onnx ! nnunbatch name=u  u.src_0 ! queue ! fakesink  u.src_1 !
- * queue ! fakesink */
+ * ... ! nnbatch ! nnonnx model=m.onnx ! nnunbatch name=u  \
+ *     u.src_0 ! queue ! fakesink  u.src_1 ! queue ! fakesink */
 #include "gst/base/negotiation.h"
 #include "gst/base/report.h"
 #include "gst/base/tensors.h"

@@ -35,13 +35,18 @@ unpack_packages() {
     done
 }
 
-make_sysroot() {
-    local sysroot=$4 plugin
-    unpack_packages "$debian_arch" "$1" "$2" "$sysroot"
-    mkdir "$sysroot/plugins"
-    for plugin in $3; do
-        ln -sr "$sysroot/usr/lib/$triplet/gstreamer-1.0/libgst$plugin.so" "$sysroot/plugins"
+# link_plugins FROM TO [MORE_PLUGINS...]: a folder with just the plugins that the tests need.
+link_plugins() {
+    local plugin
+    mkdir -p "$2"
+    for plugin in "${sysroot_plugins[@]}" "${@:3}"; do
+        ln -sfr "$1/libgst$plugin.so" "$2"
     done
+}
+
+make_sysroot() {
+    unpack_packages "$debian_arch" "$1" "$2" "$4"
+    link_plugins "$4/usr/lib/$triplet/gstreamer-1.0" "$4/plugins"
 }
 
 cross_file() {

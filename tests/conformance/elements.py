@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 ROOT = Path(__file__).parents[2]
-BUILD = Path(os.environ.get("NN_BUILD", ROOT / "build"))
+BUILD = Path(os.environ.get("NN_BUILD", ROOT / "build-tests"))
 
 
 class Refused(Exception):

@@ -4,11 +4,6 @@ import numpy as np
 import pytest
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "full: needs a download, PyTorch or an optional plugin")
-    config.addinivalue_line("markers", "native: the same on every CPU, or too slow to emulate")
-
-
 @pytest.fixture
 def rng(request):
     """Seeded by the test's name."""

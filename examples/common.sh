@@ -1,0 +1,50 @@
+# shellcheck shell=bash
+# What the example scripts share: building, and reading a photo, a video or a device.
+source "$(dirname "${BASH_SOURCE[0]}")/../tests/setup.sh"
+
+# quoted TEXT: as one value in a launch line.
+quoted() {
+    local text=${1//\\/\\\\}
+    printf '"%s"' "${text//\"/\\\"}"
+}
+
+# check_arguments ARGUMENT...: fails early, before anything is installed.
+check_arguments() {
+    if (($# > 1)) || [[ ${1-} == -h || ${1-} == --help ]]; then
+        say "Usage: $0 [photo, video or device]"
+        exit $(($# > 1 ? 2 : 0))
+    fi
+    (($# == 0)) || [[ -r $1 && ! -d $1 ]] || die "'$1' is no file or device that can be read"
+}
+
+# build_plugins [MESON OPTION...]
+build_plugins() {
+    need_packages "${build_packages[@]}"
+    say "Building in $root/build"
+    configure "$root/build" -Dtests=disabled "$@"
+    compile "$root/build"
+    export GST_PLUGIN_PATH=$root/build/gst:$root/build/ext
+    export GST_REGISTRY=$root/build/registry.bin
+}
+
+# open_input DEFAULT_PHOTO [PATH]: sets `kind` to photo, video or device, and `frames` to the start
+# of a launch line. videoconvert does nothing unless the format is an unusual one.
+# shellcheck disable=SC2034
+open_input() {
+    local path=${2-/usr/lib/python3/dist-packages/imageio/resources/images/$1}
+    (($# > 1)) || need_packages python3-imageio
+    if [[ -c $path ]]; then
+        kind=device
+        frames=(v4l2src "device=$(quoted "$path")" ! decodebin ! videoconvert)
+        return
+    fi
+    case $(gst-typefind-1.0 /dev/stdin <"$path" 2>&1 || true) in
+    *" - image/"*) kind=photo ;;
+    *" - video/"* | *" - application/"@(ogg|mxf|x-3gp)*)
+        kind=video
+        need_packages gstreamer1.0-libav
+        ;;
+    *) die "'$path' is no photo or video that GStreamer knows" ;;
+    esac
+    frames=(filesrc "location=$(quoted "$path")" ! decodebin ! videoconvert)
+}

@@ -1,0 +1,78 @@
+/* Many frames and many restarts lose no frame, memory or file descriptor. NN_SOAK=full runs a
+ * million frames and a thousand restarts, and otherwise it is a twentieth of that. */
+#include <malloc.h>
+
+#include "tests/support/suite.h"
+
+#define WORK                                                                                       \
+    " ! " VIDEO("NV12", 16, 16) " ! nnconvert width=8 height=8 ! queue max-size-buffers=4 ! "       \
+    "nnbatchnorm statistics=running emit-stats=true ! nnbatch frames=2 ! nnunbatch ! "             \
+    "nnsoftmax ! fakesink name=sink signal-handoffs=true"
+/* Room for the pools to reach their depth. A leak of one small block a frame is far over it. */
+#define SLACK_BYTES (256 << 10)
+
+typedef struct {
+    gint64 bytes;
+    int descriptors;
+} Use;
+
+typedef struct {
+    int seen, measure_at[2];
+    Use use[2];
+} Watch;
+
+static Use measure(void)
+{
+    struct mallinfo2 heap = mallinfo2();
+    Use use = {(gint64)(heap.uordblks + heap.hblkhd)};
+    g_autoptr(GDir) descriptors = g_dir_open("/proc/self/fd", 0, NULL);
+    while (g_dir_read_name(descriptors))
+        use.descriptors++;
+    return use;
+}
+
+static void on_output(GstElement *sink, GstBuffer *buffer, GstPad *pad, Watch *watch)
+{
+    watch->seen++;
+    for (int i = 0; i < 2; i++)
+        if (watch->seen == watch->measure_at[i])
+            watch->use[i] = measure();
+}
+
+static void soak(int frames, int starts)
+{
+    g_autofree char *line = g_strdup_printf("videotestsrc num-buffers=%d" WORK, frames);
+    g_autoptr(GstElement) pipeline = launch(line);
+    g_autoptr(GstElement) sink = gst_bin_get_by_name(GST_BIN(pipeline), "sink");
+    Watch watch = {0, {frames * (starts / 5) + frames / 2, frames * starts - frames / 10}};
+    g_signal_connect(sink, "handoff", G_CALLBACK(on_output), &watch);
+    for (int i = 0; i < starts; i++) {
+        fail_if(play(pipeline));
+        gst_element_set_state(pipeline, GST_STATE_NULL);
+    }
+    g_print("%d frames, %d starts: %+" G_GINT64_FORMAT " bytes, %+d descriptors\n", watch.seen,
+            starts, watch.use[1].bytes - watch.use[0].bytes,
+            watch.use[1].descriptors - watch.use[0].descriptors);
+    fail_unless_equals_int(watch.seen, frames * starts);
+    fail_unless(watch.use[0].bytes > 0 && watch.use[1].bytes < watch.use[0].bytes + SLACK_BYTES);
+    fail_unless_equals_int(watch.use[1].descriptors, watch.use[0].descriptors);
+}
+
+static int share(int full)
+{
+    return g_strcmp0(g_getenv("NN_SOAK"), "full") == 0 ? full : full / 20;
+}
+
+GST_START_TEST(test_frames)
+{
+    soak(share(1000000), 1);
+}
+GST_END_TEST
+
+GST_START_TEST(test_restarts)
+{
+    soak(20, share(1000));
+}
+GST_END_TEST
+
+SUITE("soak", ADD(test_frames), ADD(test_restarts))

@@ -1,0 +1,44 @@
+#!/bin/bash
+# Fuzzes each of our parsers from a fixed seed: run.sh [SECONDS [TARGET...]]
+set -euo pipefail
+source "$(dirname "$0")/../setup.sh"
+
+# What each target starts from, as printf's %b reads it. A bar parts two inputs.
+declare -A seeds=(
+    [weights]='{"bn.weight":{"dtype":"F16","shape":[2],"data_offsets":[0,4]},"a/moving_variance:0":
+{"dtype":"F32","shape":[1],"data_offsets":[4,8]},"__metadata__":{}}\nabcdefgh|\0\02\0\0\0\0\0\0\0{}'
+    [numbers]='[0.485, -1e-3, 0x10]|<1,>'
+    [dimensions]='224:224:3:1,1000:1.4'
+    [strings]='\02\0\0\0\020\0\0\0\022\0\0\0\025\0\0\0hiyou'
+    [text]="I'm sure (really)?! We 'll see, shouldn't've... \\0303\\0251"
+    [config]='{"pretrained_cfg":{"input_size":[3,224,256],"crop_pct":0.9,"crop_mode":"border",
+"interpolation":"bicubic","mean":[1,2,3],"std":[1]}}|{"image_processor_type":"DetrImageProcessor",
+"size":{"shortest_edge":8,"longest_edge":9},"do_pad":true,"pad_size":{"height":9,"width":9}}|
+{"feature_extractor_type":"DPTFeatureExtractor","size":384,"keep_aspect_ratio":true,"do_pad":true,
+"ensure_multiple_of":14,"size_divisor":32,"resample":2,"image_std":0.5,"rescale_factor":0.1}|
+{"image_processor_type":"ConvNextImageProcessor","size":224,"crop_pct":0.875,"do_resize":true}|
+{"do_center_crop":true,"crop_size":[9,8],"size":{"max_height":5,"max_width":6}}'
+    [labels]='\0357\0273\0277cat\r\ndog\n\n|{"id2label":{"0":"cat","2":"d\\u00f6g"}}'
+)
+seconds=${1-3}
+targets=("${@:2}")
+((${#targets[@]})) || targets=("${!seeds[@]}")
+build=$root/build-fuzz
+
+need_packages "${build_packages[@]}" clang libclang-rt-dev
+CC=clang configure "$build" -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1 \
+    "-Dc_args=-fsanitize=fuzzer-no-link -fno-sanitize-recover=all" -Dtests=enabled -Dfuzzers=true
+compile "$build" tests/fuzzer
+
+for target in "${targets[@]}"; do
+    corpus=$build/corpus/$target
+    rm -rf "$corpus"
+    mkdir -p "$corpus"
+    IFS='|' read -ra inputs <<<"${seeds[$target]//$'\n'/}"
+    for i in "${!inputs[@]}"; do
+        printf %b "${inputs[i]}" >"$corpus/seed-$i"
+    done
+    NN_FUZZ_TARGET=$target G_SLICE=always-malloc quietly "$build/tests/fuzzer" -seed=1 \
+        "-max_total_time=$seconds" -max_len=2000 "-artifact_prefix=$build/" "$corpus"
+    echo "ok $target"
+done

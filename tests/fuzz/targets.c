@@ -1,0 +1,135 @@
+/* libFuzzer targets for our parsers. NN_FUZZ_TARGET names the one to run. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "gst/base/numbers.h"
+#include "gst/base/spec.h"
+#include "gst/model/config.h"
+#include "gst/model/file.h"
+#include "gst/model/labels.h"
+#include "gst/model/weights.h"
+#include "nn/text/rules.h"
+
+/* A line of JSON and then the data. Its length is put in front, unless the input starts with a
+ * NUL and so brings its own. */
+static void weights(const char *data, size_t size)
+{
+    const char *end = memchr(data, '\n', size);
+    guint64 length = end ? (size_t)(end - data) : size;
+    GByteArray *file = g_byte_array_new();
+    if (size && data[0])
+        g_byte_array_append(file, (const guint8 *)&length, sizeof length);
+    g_byte_array_append(file, (const guint8 *)data + (size && !data[0]), size - (size && !data[0]));
+    g_autoptr(GBytes) exact = g_bytes_new(file->data, file->len);
+    g_byte_array_unref(file);
+    g_autoptr(GPtrArray) owned = g_ptr_array_new_with_free_func(g_free);
+    NnParam params[NN_MAX_PARAMS] = {0};
+    const NnOp *op = NULL;
+    nn_op_find("batchnorm", &op, NULL);
+    if (gst_nn_weights_parse(exact, "bn", op, params, owned, &(NnError){0}) == NN_OK)
+        g_assert_true(owned->len > 0 && params[0].count <= size / 2);
+}
+
+static void numbers(const char *data, size_t size)
+{
+    g_autofree char *text = g_strndup(data, size);
+    g_autofree double *values = NULL, *again = NULL;
+    size_t count = 0, recount = 0;
+    if (gst_nn_parse_numbers("mean", text, &values, &count, &(NnError){0}) != NN_OK)
+        return;
+    g_autofree char *written = gst_nn_format_numbers(values, count);
+    g_assert_cmpint(gst_nn_parse_numbers("mean", written, &again, &recount, NULL), ==, NN_OK);
+    g_assert_cmpmem(values, count * sizeof *values, again, recount * sizeof *again);
+}
+
+static void dimensions(const char *data, size_t size)
+{
+    g_autofree char *text = g_strndup(data, size);
+    GstNnSpec spec, again;
+    if (!g_utf8_validate(text, -1, NULL))
+        return;
+    g_autoptr(GstStructure) caps =
+        gst_structure_new("other/tensors", "dimensions", G_TYPE_STRING, text, NULL);
+    if (gst_nn_spec_read(&spec, caps, &(NnError){0}) != NN_OK)
+        return;
+    g_autoptr(GstStructure) written = gst_nn_spec_to_structure(&spec);
+    g_assert_cmpint(gst_nn_spec_read(&again, written, NULL), ==, NN_OK);
+    g_assert_cmpint(gst_nn_spec_check(&again, &spec, "", NULL), ==, NN_OK);
+}
+
+static void strings(const char *data, size_t size)
+{
+    if (nn_strings_check(data, size, &(NnError){0}) != NN_OK)
+        return;
+    for (size_t i = 0; i < nn_strings_count(data); i++) {
+        NnString string = nn_strings_get(data, i);
+        g_assert_true(string.bytes >= data && string.length <= size - (string.bytes - data));
+    }
+}
+
+static void text(const char *data, size_t size)
+{
+    g_autofree char *room = g_malloc(2 * NN_TEXT_GROWTH * size + !size);
+    NnString result = nn_text_normalize((NnString){data, size}, 40, room);
+    g_assert_cmpuint(result.length, <=, 40);
+    g_assert_true(g_utf8_validate_len(result.bytes, result.length, NULL) ||
+                  !g_utf8_validate_len(data, size, NULL));
+}
+
+static void config(const char *data, size_t size)
+{
+    g_autoptr(cJSON) json = NULL;
+    NnRecipe recipe;
+    NnError error;
+    if (gst_nn_parse_json(data, size, &json, &error) != NN_OK ||
+        gst_nn_config_parse(json, "vit", &recipe, &error) != NN_OK)
+        return;
+    NnSize frame = {641, 480};
+    NnSides sides = nn_recipe_size(&recipe, frame);
+    g_assert_true(sides.width >= 0 && sides.height >= 0 && recipe.std[0] != 0);
+    nn_recipe_place(&recipe, frame,
+                    (NnSides){CLAMP(sides.width, 1, 999), CLAMP(sides.height, 1, 999)});
+}
+
+static void labels(const char *data, size_t size)
+{
+    for (gboolean is_json = FALSE; is_json <= TRUE; is_json++) {
+        g_autoptr(GPtrArray) names = NULL;
+        char room[24];
+        if (gst_nn_labels_parse(data, size, is_json, &names, &(NnError){0}) != NN_OK)
+            continue;
+        for (guint i = 0; i < MIN(names->len, 100); i++) {
+            const char *label = gst_nn_labels_get(names, (int)i, 0, room);
+            g_assert_true(*label && !strpbrk(label, "\t\r\n") && g_utf8_validate(label, -1, NULL));
+        }
+    }
+}
+
+static void (*target)(const char *data, size_t size);
+
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+    static const struct {
+        const char *name;
+        void (*run)(const char *, size_t);
+    } targets[] = {{"weights", weights}, {"numbers", numbers}, {"dimensions", dimensions},
+                   {"strings", strings}, {"text", text}, {"config", config}, {"labels", labels}};
+    g_setenv("GST_REGISTRY_DISABLE", "yes", TRUE);
+    gst_init(NULL, NULL);
+    g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
+    for (size_t i = 0; i < G_N_ELEMENTS(targets); i++)
+        if (g_strcmp0(g_getenv("NN_FUZZ_TARGET"), targets[i].name) == 0)
+            target = targets[i].run;
+    g_assert_nonnull(target);
+    return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    target((const char *)data, size);
+    return 0;
+}

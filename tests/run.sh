@@ -1,0 +1,145 @@
+#!/bin/bash
+# Installs what is missing, builds, and runs the tests natively and on emulated ARM CPUs.
+#
+#   run.sh            native and arm
+#   run.sh --all      every stage, with the optional plugins and the downloads; nothing may be skipped
+#   run.sh STAGE...   native, arm, lint, address, thread, fuzz, newest, meter or packages
+set -euo pipefail
+source "$(dirname "$0")/setup.sh"
+source "$root/tests/arm/cross.sh"
+source "$root/tests/tally.sh"
+cd "$root"
+
+test_packages=(python3-{numpy,pil,imageio,skimage,opencv,pytest,onnx,gi,gst-1.0} libonnx-testdata
+    gstreamer1.0-{plugins-bad,libav} gobject-introspection libgirepository1.0-dev locales git)
+
+use_build() {
+    export NN_BUILD=$1 GST_PLUGIN_PATH_1_0=$1/gst:$1/ext GST_REGISTRY_1_0=$1/registry.bin
+}
+
+# suites LABEL PATTERN [WRAPPER...]: the test programs whose names match.
+suites() {
+    local program
+    for program in "$NN_BUILD"/tests/{core,kernels,elements}-*; do
+        [[ -f $program && ${program##*/} =~ $2 ]] || continue
+        check "$1 ${program##*/}" "${@:3}" "$program"
+    done
+}
+
+# python_tests LABEL MARKERS [FOLDER...]
+python_tests() {
+    check "$1 python" /usr/bin/python3 -m pytest -q -c tests/pytest.ini -m "$2" "${@:3}"
+}
+
+# The soak reads glibc's heap, which a sanitizer or a tracer would change.
+but_soak='core|kernels|elements-([^s]|stress)'
+
+stage_native() {
+    local options=(-Dtests=enabled -Dintrospection=enabled -Dwerror=true) chosen='not full' runtime
+    if $everything; then
+        need_packages libpango1.0-dev fonts-dejavu-core
+        runtime=$(examples/fetch.sh runtime)
+        options+=(-D{onnx,overlay}=enabled "-Dcmake_prefix_path=$runtime")
+        chosen='(full or not full)'
+    fi
+    configure build-tests "${options[@]}"
+    compile build-tests
+    use_build "$root/build-tests"
+    suites native "$but_soak" env GST_TRACERS=leaks
+    suites native soak env G_SLICE=always-malloc
+    python_tests native "$chosen and not newest" tests
+    NN_SIMD=none python_tests "plain C" 'not (native or full or newest)' tests/conformance
+}
+
+# emulate ARCH CPU:INSTRUCTION_SET...
+emulate() {
+    local cpu
+    use_arch "$1"
+    configure_cross
+    compile "$build"
+    for cpu in "${@:2}"; do
+        use_cpu "${cpu%:*}"
+        export NN_BUILD=$build NN_EXPECTED_SIMD=${cpu#*:} NN_DRIVER="$qemu $build/tests/driver"
+        suites "${cpu%:*}" 'core|kernels|elements-[^s]' "$qemu"
+        python_tests "${cpu%:*}" 'not (native or full or newest)' tests/conformance
+    done
+}
+
+stage_arm() {
+    (use_arch aarch64 && use_arch armhf)
+    JOBS=1 stage armhf emulate armhf cortex-a7:fp16 cortex-a8:neon cortex-a9,neon=off:none &
+    JOBS=1 stage aarch64 emulate aarch64 cortex-a{53,72,76}:neon
+    wait
+}
+
+stage_address() {
+    configure build-address -Dtests=enabled -Db_sanitize=address,undefined -Doptimization=1 \
+        -Dc_args=-fno-sanitize-recover=all -D{onnx,introspection}=disabled
+    compile build-address
+    use_build "$root/build-address"
+    # The plugin scanner isn't built with the sanitizer, and so can't load the plugin.
+    export GST_REGISTRY_FORK=no GST_PLUGIN_SYSTEM_PATH_1_0=$NN_BUILD/plugins G_SLICE=always-malloc
+    link_plugins "$(pkg-config --variable=pluginsdir gstreamer-1.0)" "$NN_BUILD/plugins" gdp
+    suites address "$but_soak"
+    python_tests address 'not (full or newest)' tests/conformance
+}
+
+stage_thread() {
+    need_packages clang libclang-rt-dev
+    CC=clang configure build-thread -Dtests=enabled -Db_sanitize=thread -Db_lundef=false \
+        -Doptimization=1 -D{onnx,overlay,introspection}=disabled
+    compile build-thread
+    use_build "$root/build-thread"
+    export GST_REGISTRY_FORK=no GST_PLUGIN_SYSTEM_PATH_1_0=$NN_BUILD/plugins G_SLICE=always-malloc
+    link_plugins "$(pkg-config --variable=pluginsdir gstreamer-1.0)" "$NN_BUILD/plugins"
+    export TSAN_OPTIONS=halt_on_error=1:suppressions=tests/support/tsan.supp CK_FORK=no
+    # This version of the sanitizer can't cope with all of a newer kernel's address layouts.
+    suites thread stress setarch -R
+}
+
+stage_newest() {
+    tests/newest-gstreamer.sh build
+    use_build "$root/build-newest"
+    suites newest "$but_soak" tests/newest-gstreamer.sh
+    NN_DRIVER="tests/newest-gstreamer.sh $NN_BUILD/tests/driver" \
+        python_tests newest 'newest or not full' tests/conformance
+}
+
+stage_lint() {
+    check lint tests/lint.sh
+}
+
+stage_fuzz() {
+    check fuzz tests/fuzz/run.sh
+}
+
+stage_meter() {
+    check meter tests/arm/meter.sh --check
+}
+
+stage_packages() {
+    check packages tests/packages.sh
+}
+
+make_locale() {
+    mkdir "$2"
+    localedef -i "${1%.*}" -f "${1#*.}" "$2/$1"
+}
+
+everything=false
+stages=("$@")
+case ${1-} in
+'') stages=(native arm) ;;
+--all) stages=(native arm address thread fuzz newest lint meter packages) everything=true ;;
+esac
+for name in "${stages[@]}"; do
+    declare -F "stage_$name" >/dev/null || die "there is no stage '$name': see the top of this file"
+done
+
+need_packages "${build_packages[@]}" "${test_packages[@]}"
+cached locales make_locale de_DE.UTF-8
+export LOCPATH=$cache/locales CK_DEFAULT_TIMEOUT=120 PYTHONDONTWRITEBYTECODE=1
+for name in "${stages[@]}"; do
+    stage "$name" "stage_$name"
+done
+summarize "$everything"

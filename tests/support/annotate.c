@@ -1,0 +1,115 @@
+/* Tells ThreadSanitizer of the ordering that GLib and GStreamer make with futexes and atomics of
+ * their own, which it can't see. Linked into a test, these functions stand in front of theirs. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <gst/gst.h>
+#include <sanitizer/tsan_interface.h>
+
+#define VISIBLE __attribute__((visibility("default")))
+#define REAL(name)                                                                                 \
+    ({                                                                                             \
+        static void *_Atomic found;                                                                \
+        if (!__c11_atomic_load(&found, __ATOMIC_RELAXED))                                          \
+            __c11_atomic_store(&found, dlsym(RTLD_NEXT, #name), __ATOMIC_RELAXED);                 \
+        (__typeof__(name) *)__c11_atomic_load(&found, __ATOMIC_RELAXED);                           \
+    })
+
+#define ANNOTATE_LOCK(Type, name)                                                                  \
+    VISIBLE void name##_lock(__typeof__(Type) *mutex)                                              \
+    {                                                                                              \
+        REAL(name##_lock)(mutex);                                                                  \
+        __tsan_acquire(mutex);                                                                     \
+    }                                                                                              \
+    VISIBLE gboolean name##_trylock(__typeof__(Type) *mutex)                                       \
+    {                                                                                              \
+        gboolean locked = REAL(name##_trylock)(mutex);                                             \
+        if (locked)                                                                                \
+            __tsan_acquire(mutex);                                                                 \
+        return locked;                                                                             \
+    }                                                                                              \
+    VISIBLE void name##_unlock(__typeof__(Type) *mutex)                                            \
+    {                                                                                              \
+        __tsan_release(mutex);                                                                     \
+        REAL(name##_unlock)(mutex);                                                                \
+    }
+
+ANNOTATE_LOCK(GMutex, g_mutex)
+ANNOTATE_LOCK(GRecMutex, g_rec_mutex)
+
+VISIBLE void g_cond_wait(GCond *cond, GMutex *mutex)
+{
+    __tsan_release(mutex);
+    REAL(g_cond_wait)(cond, mutex);
+    __tsan_acquire(mutex);
+}
+
+VISIBLE gboolean g_cond_wait_until(GCond *cond, GMutex *mutex, gint64 end_time)
+{
+    __tsan_release(mutex);
+    gboolean signalled = REAL(g_cond_wait_until)(cond, mutex, end_time);
+    __tsan_acquire(mutex);
+    return signalled;
+}
+
+VISIBLE gboolean(g_once_init_enter)(volatile void *location)
+{
+    gboolean is_first = REAL(g_once_init_enter)(location);
+    __tsan_acquire((void *)location);
+    return is_first;
+}
+
+VISIBLE void(g_once_init_leave)(volatile void *location, gsize result)
+{
+    __tsan_release((void *)location);
+    REAL(g_once_init_leave)(location, result);
+}
+
+/* A pool hands a buffer from its last user to its next. */
+static void release_memories(GstBuffer *buffer)
+{
+    for (guint i = 0; i < gst_buffer_n_memory(buffer); i++)
+        __tsan_release(gst_buffer_peek_memory(buffer, i));
+}
+
+VISIBLE void gst_memory_unmap(GstMemory *mem, GstMapInfo *info)
+{
+    __tsan_release(mem);
+    REAL(gst_memory_unmap)(mem, info);
+}
+
+VISIBLE void gst_buffer_unmap(GstBuffer *buffer, GstMapInfo *info)
+{
+    release_memories(buffer);
+    REAL(gst_buffer_unmap)(buffer, info);
+}
+
+VISIBLE GstFlowReturn gst_buffer_pool_acquire_buffer(GstBufferPool *pool, GstBuffer **buffer,
+                                                     GstBufferPoolAcquireParams *params)
+{
+    GstFlowReturn flow = REAL(gst_buffer_pool_acquire_buffer)(pool, buffer, params);
+    for (guint i = 0; flow == GST_FLOW_OK && i < gst_buffer_n_memory(*buffer); i++)
+        __tsan_acquire(gst_buffer_peek_memory(*buffer, i));
+    return flow;
+}
+
+typedef struct {
+    GstTaskPoolFunction func;
+    gpointer data;
+} Task;
+
+static void run_task(gpointer data)
+{
+    __tsan_acquire(data);
+    Task task = *(Task *)data;
+    g_free(data);
+    task.func(task.data);
+}
+
+VISIBLE gpointer gst_task_pool_push(GstTaskPool *pool, GstTaskPoolFunction func, gpointer user_data,
+                                    GError **error)
+{
+    Task *task = g_new(Task, 1);
+    *task = (Task){func, user_data};
+    __tsan_release(task);
+    return REAL(gst_task_pool_push)(pool, run_task, task, error);
+}
