@@ -10,6 +10,8 @@ if gst_check_dep.found() and get_option('default_library') != 'static'
   endif
 
   subdir('benchmarks')
+  executable('jobs', 'arm/meter/jobs.c', setups, dependencies: test_deps, link_with: support)
+  executable('describe', 'usage/describe.c', dependencies: gstnn_dep)
 
   test_env = environment({
     'GST_PLUGIN_PATH_1_0': [meson.project_build_root() / 'gst', meson.project_build_root() / 'ext'],

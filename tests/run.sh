@@ -40,15 +40,15 @@ stage_native() {
         need_packages libpango1.0-dev fonts-dejavu-core
         runtime=$(examples/fetch.sh runtime)
         options+=(-D{onnx,overlay}=enabled "-Dcmake_prefix_path=$runtime")
-        chosen='(full or not full)'
+        chosen=''
     fi
     configure build-tests "${options[@]}"
     compile build-tests
     use_build "$root/build-tests"
     suites native "$but_soak" env GST_TRACERS=leaks
     suites native soak env G_SLICE=always-malloc
-    python_tests native "$chosen and not newest" tests
-    NN_SIMD=none python_tests "plain C" 'not (native or full or newest)' tests/conformance
+    python_tests native "$chosen" tests
+    NN_SIMD=none python_tests "plain C" 'not (native or full)' tests/conformance
 }
 
 # emulate ARCH CPU:INSTRUCTION_SET...
@@ -59,9 +59,9 @@ emulate() {
     compile "$build"
     for cpu in "${@:2}"; do
         use_cpu "${cpu%:*}"
-        export NN_BUILD=$build NN_EXPECTED_SIMD=${cpu#*:} NN_DRIVER="$qemu $build/tests/driver"
+        export NN_BUILD=$build NN_EXPECTED_SIMD=${cpu#*:} NN_WRAPPER=$qemu
         suites "${cpu%:*}" 'core|kernels|elements-[^s]' "$qemu"
-        python_tests "${cpu%:*}" 'not (native or full or newest)' tests/conformance
+        python_tests "${cpu%:*}" 'not (native or full)' tests/conformance
     done
 }
 
@@ -81,7 +81,7 @@ stage_address() {
     export GST_REGISTRY_FORK=no GST_PLUGIN_SYSTEM_PATH_1_0=$NN_BUILD/plugins G_SLICE=always-malloc
     link_plugins "$(pkg-config --variable=pluginsdir gstreamer-1.0)" "$NN_BUILD/plugins" gdp
     suites address "$but_soak"
-    python_tests address 'not (full or newest)' tests/conformance
+    python_tests address 'not full' tests/conformance
 }
 
 stage_thread() {
@@ -101,8 +101,8 @@ stage_newest() {
     tests/newest-gstreamer.sh build
     use_build "$root/build-newest"
     suites newest "$but_soak" tests/newest-gstreamer.sh
-    NN_DRIVER="tests/newest-gstreamer.sh $NN_BUILD/tests/driver" \
-        python_tests newest 'newest or not full' tests/conformance
+    NN_WRAPPER=tests/newest-gstreamer.sh \
+        python_tests newest 'not full' tests/conformance tests/usage/test_interface.py
 }
 
 stage_lint() {

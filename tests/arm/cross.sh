@@ -4,7 +4,7 @@
 
 # Downloaded with all that they depend on.
 sysroot_libraries=(libc6-dev libstdc++6 libgstreamer-plugins-base1.0-0 libcjson-dev libjpeg62-turbo
-    libpng16-16)
+    libpng16-16 libpango1.0-dev)
 # Downloaded alone: programs, plugins, and the headers and files that pkg-config asks for.
 sysroot_extras=(gstreamer1.0-{tools,plugins-base,plugins-good} zlib1g-dev
     lib{gstreamer1.0,gstreamer-plugins-base1.0,glib2.0,orc-0.4,pcre2,ffi,mount,blkid}-dev
@@ -95,7 +95,8 @@ use_arch() {
 
 configure_cross() {
     configure "$build" --cross-file "$sysroot/cross.ini" -Ddebug=false -Dwerror=true \
-        -Dtests=enabled -D{introspection,onnx,overlay,analytics}=disabled
+        --prefix=/usr "--libdir=lib/$triplet" -D{tests,overlay}=enabled \
+        -D{introspection,onnx,analytics}=disabled
 }
 
 # use_cpu MODEL: exports what qemu, and GStreamer inside it, need to run the cross build.

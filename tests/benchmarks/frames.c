@@ -1,46 +1,19 @@
 /* Frame to tensor. */
-#include <math.h>
 #include <stdio.h>
 
 #include "tests/benchmarks/race.h"
 
-static const char *const format_names[] = {"NV12", "I420", "YUY2", "RGB"};
-
-static void fill(const void *job, void *input, int seed)
-{
-    paint_frame(job, input, seed);
-}
-
-/* Within a mean of 3 levels. */
-static gboolean agree(const void *data, const void *ours, const void *theirs, size_t bytes)
-{
-    const FrameJob *job = data;
-    size_t count = job->int8 ? bytes : bytes / sizeof(float);
-    double levels = 0;
-    for (size_t i = 0; i < count; i++)
-        levels += job->int8 ? abs(((const int8_t *)ours)[i] - ((const int8_t *)theirs)[i])
-                            : fabsf(((const float *)ours)[i] - ((const float *)theirs)[i]) * 255 *
-                                  imagenet_std[0];
-    return levels < 3.0 * (double)count;
-}
-
 static Times race_frames(const FrameJob *job, int n_peers, int n_threads)
 {
-    g_autofree char *caps = g_strdup_printf(
-        "video/x-raw,format=%s,width=%d,height=%d,framerate=30/1%s", format_names[job->format],
-        job->width, job->height, job->format == FORMAT_RGB ? "" : ",colorimetry=bt601");
-    g_autofree char *line = g_strdup_printf(
-        "nnconvert width=%d height=%d antialias=%d fit=%s n-threads=%d %s", job->out_width,
-        job->out_height, job->antialias, job->letterbox ? "letterbox" : "stretch", n_threads,
-        job->int8 ? "dtype=int8 layout=nhwc" : "recipe=imagenet");
-    Race race = {line, caps, frame_bytes(job), fill, job, .agree = agree};
+    g_auto(Setup) setup = frame_setup(job, n_threads);
+    const Peer *peers[MOST_PEERS] = {0};
 #if defined(HAVE_LIBYUV)
-    race.peers[0] = n_peers > 0 ? &libyuv_peer : NULL;
+    peers[0] = n_peers > 0 ? &libyuv_peer : NULL;
 #endif
 #if defined(HAVE_OPENCV)
-    race.peers[1] = n_peers > 1 ? &opencv_peer : NULL;
+    peers[1] = n_peers > 1 ? &opencv_peer : NULL;
 #endif
-    return run_race(&race);
+    return run_race(&setup, peers[0], peers[1]);
 }
 
 static void measure_workloads(void)

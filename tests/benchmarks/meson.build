@@ -1,3 +1,5 @@
+setups = files('setups.c', 'workload.c')
+
 if get_option('benchmarks').enabled()
   add_languages('cpp', native: false)
   cpp = meson.get_compiler('cpp')
@@ -21,7 +23,6 @@ if get_option('benchmarks').enabled()
       peer_flags += '-DHAVE_' + name
     endif
   endforeach
-  executable('measure', 'benchmark.c', 'frames.c', 'pipelines.c', 'race.c', 'tensors.c',
-    'workload.c',
+  executable('measure', 'benchmark.c', 'frames.c', 'pipelines.c', 'race.c', 'tensors.c', setups,
     c_args: peer_flags, dependencies: test_deps, link_with: [support] + peer_libraries)
 endif

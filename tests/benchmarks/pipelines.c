@@ -1,4 +1,5 @@
 /* Text, and the share that our elements take of a pipeline with a model. */
+#include <gst/video/video.h>
 #include <stdio.h>
 
 #include "tests/benchmarks/race.h"
@@ -17,8 +18,39 @@ static void measure_text(void)
     for (size_t size = 8192; size <= 8 << 20; size *= 32)
         printf(
             "| %zu | %.1f |\n", size,
-            run_race(&(Race){"nntextnorm", "text/x-raw,format=utf8", size, fill_text, &size}).ours *
+            run_race(&(Setup){"nntextnorm", "text/x-raw,format=utf8", size, fill_text, &size}, NULL, NULL).ours *
                 1e9 / (double)size);
+}
+
+/* Each line has `count` of its part: regions of one frame, or cameras of one batch. */
+static double time_many(gboolean are_pads, int count)
+{
+    g_autoptr(GString) line = g_string_new("nnconvert regions=true width=64 height=64");
+    if (are_pads)
+        g_string_assign(line, "nnconvert width=64 height=64 ! tee name=t nnbatch name=b");
+    for (int i = 0; i < count && are_pads; i++)
+        g_string_append(line, " t. ! b.");
+    g_autoptr(Rig) rig = rig_new(line->str, VIDEO("NV12", 1280, 720));
+    g_autoptr(GstBuffer) frame = buffer_filled(1280 * 720 * 3 / 2, 99);
+    for (int i = 0; i < count && !are_pads; i++)
+        gst_buffer_add_video_region_of_interest_meta(frame, "box", i, i % 500, 100 + i % 9, 100);
+    GstClockTime least = GST_CLOCK_TIME_NONE;
+    for (int round = 0; round < 30; round++) {
+        GstClockTime start = gst_util_get_timestamp();
+        gst_harness_push(rig->harness, gst_buffer_ref(frame));
+        for (int i = 0; i < (are_pads ? 1 : count); i++)
+            gst_buffer_unref(gst_harness_pull(rig->harness));
+        least = MIN(least, gst_util_get_timestamp() - start);
+    }
+    return (double)least / GST_USECOND / count;
+}
+
+static void measure_many(void)
+{
+    printf("\n## Regions and pads, to 64x64\n\n| Count | us a region | us a pad of nnbatch |\n"
+           "| --- | --- | --- |\n");
+    for (int count = 10; count <= 1000; count *= 10)
+        printf("| %d | %.1f | %.1f |\n", count, time_many(FALSE, count), time_many(TRUE, count));
 }
 
 static GstClockTime in_model, model_started;
@@ -58,7 +90,9 @@ static void measure_model(const char *folder)
 
 void measure_pipelines(void)
 {
-    if (is_wanted("text"))
+    if (is_wanted("scaling"))
+measure_many();
+if (is_wanted("text"))
         measure_text();
     if (is_wanted("model") && g_getenv("NN_MODEL"))
         measure_model(g_getenv("NN_MODEL"));

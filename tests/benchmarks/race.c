@@ -23,7 +23,7 @@ typedef struct {
 } Runner;
 
 typedef struct {
-    const Race *race;
+    const Setup *setup;
     Rig *rig;
     size_t n_inputs, next;
     GstBuffer *inputs[MOST_INPUTS], *last;
@@ -43,9 +43,9 @@ static void run_once(Track *track, const Runner *runner, GstBuffer *input)
     if (!runner->peer) {
         gst_clear_buffer(&track->last);
         if (gst_pad_push(track->rig->harness->srcpad, gst_buffer_ref(input)) != GST_FLOW_OK)
-            g_error("%s: %s", track->race->line, rig_message(track->rig->bus, GST_MESSAGE_ERROR));
+            g_error("%s: %s", track->setup->line, rig_message(track->rig->bus, GST_MESSAGE_ERROR));
     } else if (runner->peer == &memcpy_peer) {
-        memcpy(track->output, address_of(input, 0), track->race->input_bytes);
+        memcpy(track->output, address_of(input, 0), track->setup->input_bytes);
     } else {
         runner->peer->run(runner->made, address_of(input, 0), track->output);
     }
@@ -62,46 +62,46 @@ static void time_round(Track *track, Runner *runner)
     runner->best = MIN(runner->best, (double)elapsed / GST_SECOND / (double)count);
 }
 
-static size_t enter_peers(Track *track, Runner *runners)
+static size_t enter_peers(Track *track, const Peer *const *peers, Runner *runners)
 {
-    const Race *race = track->race;
+    const Setup *setup = track->setup;
     size_t count = 1;
     for (int slot = 0; slot < MOST_PEERS; slot++) {
-        const Peer *peer = race->peers[slot];
+        const Peer *peer = peers[slot];
         if (peer == &memcpy_peer)
             runners[count++] = (Runner){slot, peer, NULL, INFINITY};
         void *made = NULL;
-        for (int arrangement = 0; peer && peer->make && (made = peer->make(race->job, arrangement));
+        for (int arrangement = 0; peer && peer->make && (made = peer->make(setup->job, arrangement));
              arrangement++) {
             runners[count] = (Runner){slot, peer, made, INFINITY};
             run_once(track, &runners[count++], track->inputs[0]);
-            if (!race->agree(race->job, address_of(track->last, 0), track->output,
+            if (!setup->agree(setup->job, address_of(track->last, 0), track->output,
                              gst_buffer_get_size(track->last)))
                 g_error("peer %d, in arrangement %d, disagrees with %s", slot, arrangement,
-                        race->line);
+                        setup->line);
         }
     }
     return count;
 }
 
-Times run_race(const Race *race)
+Times run_race(const Setup *setup, const Peer *first, const Peer *second)
 {
-    g_autoptr(Rig) rig = rig_new(race->line, race->caps);
-    Track track = {race, rig, .n_inputs = CLAMP(INPUT_BYTES / race->input_bytes, 2, MOST_INPUTS)};
+    g_autoptr(Rig) rig = rig_new(setup->line, setup->caps);
+    Track track = {setup, rig, .n_inputs = CLAMP(INPUT_BYTES / setup->input_bytes, 2, MOST_INPUTS)};
     GstAllocationParams aligned = {.align = 63};
     for (size_t i = 0; i < track.n_inputs; i++) {
-        track.inputs[i] = gst_buffer_new_allocate(NULL, race->input_bytes, &aligned);
-        race->fill(race->job, (void *)address_of(track.inputs[i], 0), (int)i);
+        track.inputs[i] = gst_buffer_new_allocate(NULL, setup->input_bytes, &aligned);
+        setup->fill(setup->job, (void *)address_of(track.inputs[i], 0), (int)i);
     }
     GST_PAD_ELEMENT_PRIVATE(rig->harness->sinkpad) = &track;
     gst_pad_set_chain_function(rig->harness->sinkpad, keep_output);
     Runner runners[MOST_RUNNERS] = {{-1, .best = INFINITY}};
     run_once(&track, runners, track.inputs[0]);
     g_autoptr(GstBuffer) output = gst_buffer_new_allocate(
-        NULL, MAX(race->input_bytes, gst_buffer_get_size(track.last)), &aligned);
+        NULL, MAX(setup->input_bytes, gst_buffer_get_size(track.last)), &aligned);
     track.output = (void *)address_of(output, 0);
 
-    size_t count = enter_peers(&track, runners);
+    size_t count = enter_peers(&track, (const Peer *[]){first, second}, runners);
     for (size_t turn = 0; turn < ROUNDS * count; turn++)
         time_round(&track, &runners[turn % count]);
     Times times = {runners[0].best};

@@ -4,26 +4,17 @@
 
 #include <gst/gst.h>
 
-#include "tests/benchmarks/workload.h"
+#include "tests/benchmarks/setups.h"
 
-#define MOST_PEERS 3
-
-typedef struct {
-    const char *line, *caps;
-    size_t input_bytes;
-    void (*fill)(const void *job, void *input, int seed);
-    const void *job;
-    const Peer *peers[MOST_PEERS]; /* Any may be NULL. */
-    /* Not asked of memcpy. */
-    gboolean (*agree)(const void *job, const void *ours, const void *theirs, size_t bytes);
-} Race;
+#define MOST_PEERS 2
 
 /* Seconds a buffer, the least of several rounds. A peer that is missing gets 0. */
 typedef struct {
     double ours, peers[MOST_PEERS];
 } Times;
 
-Times run_race(const Race *race);
+/* Either peer may be NULL. */
+Times run_race(const Setup *setup, const Peer *first, const Peer *second);
 
 /* Copies the input. */
 extern const Peer memcpy_peer;

@@ -1,4 +1,4 @@
-"""Runs launch lines on arrays, through driver.c. NN_DRIVER is the command that starts it."""
+"""Runs launch lines on arrays, through driver.c."""
 
 import functools
 import json
@@ -13,6 +13,8 @@ import numpy as np
 
 ROOT = Path(__file__).parents[2]
 BUILD = Path(os.environ.get("NN_BUILD", ROOT / "build-tests"))
+# What starts the build's programs, such as an emulator.
+WRAPPER = shlex.split(os.environ.get("NN_WRAPPER", ""))
 
 
 class Refused(Exception):
@@ -74,7 +76,7 @@ class Driver:
     def run(self, launch, *steps):
         """Each step is a dict for driver.c, with the bytes to push under "data"."""
         if not self.process or self.process.poll() is not None:
-            command = shlex.split(os.environ.get("NN_DRIVER", f"{BUILD}/tests/driver"))
+            command = [*WRAPPER, BUILD / "tests/driver"]
             self.process = subprocess.Popen(
                 command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=os.environ | self.environment
             )

@@ -1,8 +1,12 @@
 """Real models and the Python that they come with, from the cache. For tests marked `full`."""
 
 import functools
+import json
 import subprocess
+import tempfile
 from pathlib import Path
+
+import numpy as np
 
 FETCH = Path(__file__).parents[2] / "examples" / "fetch.sh"
 RESNET = "timm/resnet18.a1_in1k"
@@ -30,10 +34,14 @@ def onnx_folder(name):
     return _fetch("onnx", name)
 
 
-def run_torch(script, *arguments):
-    """Runs a script file where torch, timm and transformers can be imported; returns its output.
-
-    Starting takes seconds, so do all of a module's work in one run.
-    """
-    command = [_fetch("python"), script, *map(str, arguments)]
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+def by_library(jobs):
+    """An array for each (task, folder, RGB picture): see by_library.py. Starting takes seconds."""
+    with tempfile.TemporaryDirectory() as work:
+        listed = []
+        for i, (task, folder, picture) in enumerate(jobs):
+            listed.append([task, str(folder), f"{work}/picture{i}.npy", f"{work}/result{i}.npy"])
+            np.save(listed[-1][2], picture)
+        Path(work, "jobs").write_text(json.dumps(listed))
+        script = Path(__file__).with_name("by_library.py")
+        subprocess.run([_fetch("python"), script, Path(work, "jobs")], check=True)
+        return [np.load(job[3]) for job in listed]

@@ -1,0 +1,98 @@
+"""Turns what the meter left in its folders into tables, or holds it against counts.tsv."""
+
+import argparse
+import re
+import subprocess
+import sys
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from os import cpu_count
+from pathlib import Path
+from typing import NamedTuple
+
+RECORD = Path(__file__).with_name("counts.tsv")
+CPUS = ["cortex-a53", "cortex-a72"]
+MOST_GROWTH = 1.05
+
+
+class Run(NamedTuple):
+    name: str
+    runner: str
+    size: int
+    instructions: float
+    trace: Path
+
+
+def read_runs(folder: Path) -> list[Run]:
+    jobs = [line.split("\t") for line in (folder / "jobs").read_text().splitlines()]
+    counts = (folder / "counts").read_text().split()
+    return [
+        Run(name, runner, int(size), int(count) / int(size), folder / f"{i}.hex")
+        for i, ((name, runner, size), count) in enumerate(zip(jobs, counts, strict=True))
+    ]
+
+
+def output_of(command: str, text: str) -> str:
+    return subprocess.run(command.split(), input=text, text=True, stdout=subprocess.PIPE, check=True).stdout
+
+
+def figures(run: Run) -> list[float]:
+    """Instructions, and then each CPU's cycles if there is a trace."""
+    if not run.trace.exists():
+        return [run.instructions]
+    code = output_of("llvm-mc-19 --disassemble -triple=aarch64", run.trace.read_text())
+    # The trace holds what a call runs, and llvm-mca would add 100 cycles for it.
+    code = re.sub(r"(?m)^\s*(blr?|ret|svc|hint)\b.*$", "nop", code)
+    model = "llvm-mca-19 -mtriple=aarch64 -iterations=1 -all-views=false -summary-view -mcpu="
+    cycles = [re.findall(r"Total Cycles:\s*(\d+)", output_of(model + cpu, code))[0] for cpu in CPUS]
+    return [run.instructions, *(int(each) / run.size for each in cycles)]
+
+
+def print_tables(folder: Path) -> None:
+    runs = read_runs(folder)
+    rows: dict[str, dict[str, list[float]]] = defaultdict(dict)
+    with ThreadPoolExecutor(cpu_count()) as pool:
+        for run, found in zip(runs, pool.map(figures, runs), strict=True):
+            print(".", end="", file=sys.stderr, flush=True)
+            rows[run.name][run.runner] = list(map(min, rows[run.name].get(run.runner, found), found))
+    for title, columns in [
+        ("An output pixel on aarch64, ours / libyuv and a loop", ["Counted instructions", *(f"Modelled {cpu} cycles" for cpu in CPUS)]),
+        ("An element on aarch64, ours / the Arm Compute Library", ["Counted instructions"]),
+    ]:
+        print(f"\n## {title}\n\n| Job | {' | '.join(columns)} |\n|{' --- |' * (1 + len(columns))}")
+        for name, runners in rows.items():
+            cells = [" / ".join(f"{x:.2f}" for x in cell) for cell in zip(*runners.values(), strict=True)]
+            if len(cells) == len(columns):
+                print(f"| {name} | {' | '.join(cells)} |")
+
+
+def check(counts: dict[str, float]) -> bool:
+    recorded = dict(line.split("\t") for line in RECORD.read_text().splitlines())
+    failures = 0
+    for name in sorted(recorded.keys() | counts.keys()):
+        holds = name in counts and counts[name] <= MOST_GROWTH * float(recorded.get(name, 0))
+        failures += not holds
+        print(f"{'ok' if holds else 'not ok'} {name}: {counts.get(name)}, recorded {recorded.get(name)}")
+    return not failures
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("mode", choices=["check", "update", "peers"])
+    parser.add_argument("folders", type=Path, nargs="+")
+    arguments = parser.parse_args()
+    if arguments.mode == "peers":
+        print_tables(arguments.folders[0])
+        return
+    counts = {
+        f"{folder.parent.name.removeprefix('build-')} {run.name}": round(run.instructions, 2)
+        for folder in arguments.folders
+        for run in read_runs(folder)
+    }
+    if arguments.mode == "update":
+        RECORD.write_text("".join(f"{name}\t{count}\n" for name, count in counts.items()))
+    sys.exit(not check(counts))
+
+
+if __name__ == "__main__":
+    main()

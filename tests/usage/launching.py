@@ -1,0 +1,25 @@
+"""Runs programs as a user would, with the build that is under test."""
+
+import os
+import subprocess
+
+from elements import BUILD
+
+ENVIRONMENT = os.environ | {
+    "GST_PLUGIN_PATH_1_0": f"{BUILD}/gst:{BUILD}/ext",
+    "GI_TYPELIB_PATH": f"{BUILD}/gst/nn",
+    "LD_LIBRARY_PATH": f"{BUILD}/gst/nn",
+    "G_DEBUG": "fatal-criticals",
+}
+
+
+def execute(command, succeeds=True, **more):
+    """A string goes through the shell."""
+    options = {"env": ENVIRONMENT, "timeout": 900, "stdin": subprocess.DEVNULL} | more
+    done = subprocess.run(command, shell=isinstance(command, str), capture_output=True, text=True, **options)
+    assert (done.returncode == 0) == succeeds, f"{command}\n{done.stdout[-3000:]}{done.stderr[-3000:]}"
+    return done
+
+
+def launch(line, **more):
+    return execute(f"exec gst-launch-1.0 {line}", **more)

@@ -1,0 +1,84 @@
+"""The examples, as their users run them."""
+
+import os
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from elements import BUILD, ROOT
+from launching import ENVIRONMENT, execute
+from pictures import IMAGEIO
+from PIL import Image
+
+EXAMPLES = ROOT / "examples"
+APPS = pytest.mark.parametrize("app", [BUILD / "examples/camera", EXAMPLES / "camera.py"], ids=["C", "Python"])
+# The scripts make and use a build of their own.
+PLAIN = {name: value for name, value in os.environ.items() if not name.startswith("GST_")}
+
+
+@APPS
+def test_a_camera_app_finds_the_red_spot(tmp_path, app):
+    picture = np.zeros((512, 600, 3), "u1")
+    picture[100:102, 400:402, 0] = 255
+    Image.fromarray(picture).save(tmp_path / "spot.png")
+    assert execute([app, f"filesrc location={tmp_path}/spot.png ! pngdec"]).stdout.endswith("at 401,101 in the frame\n")
+
+
+@APPS
+def test_a_camera_app_stops_on_ctrl_c(app):
+    command = ["stdbuf", "-oL", app, "videotestsrc is-live=true"]
+    with subprocess.Popen(command, env=ENVIRONMENT, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+                          preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
+        assert b"red peaks" in process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        assert process.communicate(timeout=60)[1] == b""
+    assert process.returncode == 0
+
+
+@APPS
+def test_a_camera_app_says_what_failed(app):
+    assert "not found" in execute([app, "filesrc location=/no/camera ! pngdec"], succeeds=False).stderr
+
+
+def script(name, *arguments, **more):
+    return execute([EXAMPLES / name, *arguments], env=PLAIN, **more)
+
+
+def reported(output):
+    return {name: value.strip() for name, value in (line.split(":", 1) for line in output.splitlines())}
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("name", [None, "chelsea.png", "realshort.mp4"])
+def test_demo(tmp_path, name):
+    copies = [shutil.copy(IMAGEIO / name, tmp_path / f'my "100%" ! $odd\\ {name}')] if name else []
+    report = reported(script("demo.sh", *copies).stdout)
+    assert "1x3x224x224" in report["Tensor"] and report["Instruction set"]
+    assert np.load(report["NumPy file"]).std() == pytest.approx(1, abs=1e-3)
+    assert Image.open(report["Picture"]).size == (224, 224)
+
+
+@pytest.mark.full
+def test_files_that_are_no_picture():
+    assert "can be read" in script("demo.sh", "/no/photo.jpg", succeeds=False).stderr
+    assert "no photo or video" in script("demo.sh", ROOT / "LICENSE", succeeds=False).stderr
+
+
+@pytest.mark.full
+def test_classify():
+    labels = [line.split("\t")[0] for line in script("classify.sh").stdout.splitlines()]
+    assert len(labels) == 3 and labels[0] in ("tabby", "Egyptian cat", "tiger cat")
+    assert len(script("classify.sh", IMAGEIO / "realshort.mp4").stdout.splitlines()) == 3 * 36
+
+
+@pytest.mark.full
+def test_detect():
+    drawn = np.asarray(Image.open(reported(script("detect.sh").stdout)["Annotated"]).convert("RGB"))
+    changed = (drawn != np.asarray(Image.open(IMAGEIO / "astronaut.png"))).any(2).mean()
+    assert 0.005 < changed < 0.1
+    video = Path(reported(script("detect.sh", IMAGEIO / "realshort.mp4").stdout)["Annotated"])
+    frames = execute(["gst-launch-1.0", "-v", "filesrc", f"location={video}", *"! matroskademux ! fakesink silent=false".split()])
+    assert frames.stdout.count("chain") == 36

@@ -1,0 +1,30 @@
+"""The promise that pipelines and programs keep working. interface.py says how to add to it."""
+
+import pytest
+from elements import BUILD, WRAPPER
+from interface import PROMISED, REFERENCE, promises, read_facts, sections
+
+
+@pytest.fixture(scope="module")
+def facts():
+    return read_facts(BUILD, WRAPPER)
+
+
+def test_nothing_has_gone_or_changed(facts):
+    lines = [line.split("\t") for line in PROMISED.read_text().splitlines()]
+    left_out = {line[1] for line in lines if line[0] == "element" and not any(BUILD.glob(f"*/libgst{line[2]}.so"))}
+    assert "nnconvert" not in left_out
+    assert {"\t".join(line) for line in lines if line[1] not in left_out} - set(promises(facts)) == set()
+
+
+def test_all_that_is_offered_is_promised(facts):
+    assert set(promises(facts)) - set(PROMISED.read_text().splitlines()) == set()
+
+
+def test_the_reference_is_the_plugins_own(facts):
+    page = REFERENCE.read_text()
+    assert [section for section in sections(facts) if section not in page] == []
+
+
+def test_every_property_is_explained(facts):
+    assert [fact for fact in facts if fact[0] == "property" and len(fact[-1].split()) < 3] == []
