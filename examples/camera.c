@@ -69,8 +69,8 @@ int main(int argc, char **argv)
 {
     gst_init(&argc, &argv);
     g_autofree char *source = argc > 1 ? g_strjoinv(" ", argv + 1) : g_strdup("v4l2src");
-    g_autofree char *line = g_strdup_printf(
-        "%s ! nnconvert recipe=imagenet ! appsink name=tensors sync=false", source);
+    g_autofree char *line =
+        g_strdup_printf("%s ! nnconvert recipe=imagenet ! appsink name=tensors sync=false", source);
     g_autoptr(GError) error = NULL;
     g_autoptr(GstElement) pipeline = gst_parse_launch(line, &error);
     if (error) {

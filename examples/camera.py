@@ -33,7 +33,9 @@ def tensors(source: str) -> Generator[tuple[NDArray[Any], Any], None, None]:
                 array = np.frombuffer(info.map_tensor(buffer, 0).get_data(), info.get_dtype(0))
                 _, geometry = GstNn.Geometry.from_buffer(buffer, 0)
                 yield array.reshape(info.get_shape(0)), geometry
-            elif end := pipeline.get_bus().pop_filtered(Gst.MessageType.ERROR | Gst.MessageType.EOS):
+            elif end := pipeline.get_bus().pop_filtered(
+                Gst.MessageType.ERROR | Gst.MessageType.EOS
+            ):
                 if end.type == Gst.MessageType.ERROR:
                     raise end.parse_error().gerror
                 return

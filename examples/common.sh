@@ -40,7 +40,7 @@ open_input() {
     fi
     case $(gst-typefind-1.0 /dev/stdin <"$path" 2>&1 || true) in
     *" - image/"*) kind=photo ;;
-    *" - video/"* | *" - application/"@(ogg|mxf|x-3gp)*)
+    *" - video/"* | *" - application/ogg"* | *" - application/mxf"* | *" - application/x-3gp"*)
         kind=video
         need_packages gstreamer1.0-libav
         ;;

@@ -48,13 +48,21 @@ def export_detector(folder: Path) -> list[str]:
 
     model = AutoModelForObjectDetection.from_pretrained(folder, attn_implementation="eager")
     free = {0: "batch", 2: "height", 3: "width"}
-    write_onnx(only(model, "logits", "pred_boxes"), (1, 3, 256, 320), free, ["logits", "pred_boxes"], folder)
+    write_onnx(
+        only(model, "logits", "pred_boxes"),
+        (1, 3, 256, 320),
+        free,
+        ["logits", "pred_boxes"],
+        folder,
+    )
     return [model.config.id2label[i] for i in range(model.config.num_labels)]
 
 
 def only(model: Any, *outputs: str) -> Any:
     """The model, without its other outputs."""
-    model.register_forward_hook(lambda _module, _inputs, result: tuple(result[name] for name in outputs))
+    model.register_forward_hook(
+        lambda _module, _inputs, result: tuple(result[name] for name in outputs)
+    )
     return model
 
 

@@ -24,10 +24,13 @@ if gst_check_dep.found() and get_option('default_library') != 'static'
     'kernels': ['image', 'reals'],
     'elements': ['batch', 'changes', 'library', 'memory', 'negotiation', 'pairing', 'soak', 'stress'],
   }
+  if analytics_dep.found() and analytics_dep.version().version_compare('>= 1.28')
+    suites += {'elements': suites['elements'] + 'analytics'}
+  endif
   foreach suite, names : suites
     foreach name : names
       program = executable(suite + '-' + name, suite / 'test_' + name + '.c', annotations,
-        dependencies: test_deps, link_with: support, export_dynamic: true)
+        dependencies: [test_deps, analytics_dep], link_with: support, export_dynamic: true)
       test(suite + '-' + name, program, suite: suite, env: test_env, depends: plugins, timeout: 600)
     endforeach
   endforeach

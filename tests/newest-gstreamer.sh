@@ -16,8 +16,9 @@ export LDFLAGS="-Wl,-rpath,$prefix/lib"
 export GST_PLUGIN_SYSTEM_PATH_1_0=$prefix/lib/gstreamer-1.0 GST_REGISTRY_1_0=$prefix/registry.bin
 case $1 in
 build)
-    configure "$root/build-newest" -D{tests,analytics}=enabled -Dwerror=true \
-        -D{onnx,overlay,introspection}=disabled
+    runtime=$("$root/examples/fetch.sh" runtime)
+    configure "$root/build-newest" -D{tests,analytics,onnx}=enabled -Dwerror=true \
+        "-Dcmake_prefix_path=$runtime" -D{overlay,introspection}=disabled
     compile "$root/build-newest"
     ;;
 gst-*) exec "$prefix/bin/$1" "${@:2}" ;;

@@ -10,8 +10,8 @@ source "$root/tests/arm/cross.sh"
 source "$root/tests/tally.sh"
 cd "$root"
 
-test_packages=(python3-{numpy,pil,imageio,skimage,opencv,pytest,onnx,gi,gst-1.0} libonnx-testdata
-    gstreamer1.0-{plugins-bad,libav} gobject-introspection libgirepository1.0-dev locales git)
+test_packages=(python3-{numpy,scipy,pil,imageio,skimage,opencv,pytest,onnx,gi,gst-1.0} libonnx-testdata
+    gstreamer1.0-{plugins-bad,libav} gobject-introspection libgirepository1.0-dev locales git ccache)
 
 use_build() {
     export NN_BUILD=$1 GST_PLUGIN_PATH_1_0=$1/gst:$1/ext GST_REGISTRY_1_0=$1/registry.bin
@@ -51,9 +51,9 @@ stage_native() {
     NN_SIMD=none python_tests "plain C" 'not (native or full)' tests/conformance
 }
 
-# emulate ARCH CPU:INSTRUCTION_SET...
+# emulate ARCH CPU:INSTRUCTION_SET...: the slow conformance tests run once for each set of kernels.
 emulate() {
-    local cpu
+    local cpu covered=none
     use_arch "$1"
     configure_cross
     compile "$build"
@@ -61,7 +61,9 @@ emulate() {
         use_cpu "${cpu%:*}"
         export NN_BUILD=$build NN_EXPECTED_SIMD=${cpu#*:} NN_WRAPPER=$qemu
         suites "${cpu%:*}" 'core|kernels|elements-[^s]' "$qemu"
-        python_tests "${cpu%:*}" 'not (native or full)' tests/conformance
+        [[ $covered == *$NN_EXPECTED_SIMD* ]] ||
+            python_tests "${cpu%:*}" 'not (native or full)' tests/conformance
+        covered+=" $NN_EXPECTED_SIMD"
     done
 }
 

@@ -51,8 +51,8 @@ static GstCaps *describe_tensor(GstNnTensorMeta *self, const GValue *group, cons
                             NULL);
 
     for (guint i = 0; i < gst_value_unique_list_get_size(group); i++) {
-        g_autoptr(GstCaps) common =
-            gst_caps_intersect(gst_value_get_caps(gst_value_unique_list_get_value(group, i)), ours);
+        GstCaps *offered = g_value_get_boxed(gst_value_unique_list_get_value(group, i));
+        g_autoptr(GstCaps) common = gst_caps_intersect(offered, ours);
         const GValue *theirs =
             gst_caps_is_empty(common)
                 ? NULL

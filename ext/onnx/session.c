@@ -165,7 +165,7 @@ static NnStatus add_provider(GstNnSession *self, const GstNnSessionOptions *want
     g_autofree char *name = strcmp(lower, wanted->provider) == 0 ? g_ascii_strup(lower, -1)
                                                                  : g_strdup(wanted->provider);
     const char *const *key_list = (const char *const *)keys;
- const char *const *value_list = (const char *const *)values->pdata;
+    const char *const *value_list = (const char *const *)values->pdata;
     NnStatus status = strcmp(lower, "cuda") == 0
                           ? add_cuda(self, options, key_list, value_list, values->len, error)
                           : ORT(self, SessionOptionsAppendExecutionProvider, options, name,
@@ -250,6 +250,12 @@ GstNnSpec gst_nn_session_preferred(const GstNnSession *self)
     return spec;
 }
 
+/* A picture that is one row high would fit a model of sound or of text. */
+static gboolean is_wrongly_a_picture(const Port *port, const NnTensor *tensor)
+{
+    return tensor->color && (port->rank < 2 || (port->rank == 2 && port->dims[0] <= 1));
+}
+
 static NnStatus refuse_inputs(const GstNnSession *self, const GstNnSpec *inputs, NnError *error)
 {
     g_autoptr(GString) needed = g_string_new(NULL), given = g_string_new(NULL);
@@ -270,7 +276,7 @@ static NnStatus refuse_inputs(const GstNnSession *self, const GstNnSpec *inputs,
         g_string_append_printf(given, ", %s", nn_tensor_text(&inputs->tensors[i]).text);
     return nn_invalid(
         error, "model \"%s\" takes %s, and gets %s%s", self->path, needed->str + 2, given->str + 2,
-        inputs->tensors[0].color && self->inputs.each[0].rank < 3 ? ": its input is no image" : "");
+        is_wrongly_a_picture(self->inputs.each, inputs->tensors) ? ": its input is no image" : "");
 }
 
 static gboolean fits(const Port *port, NnTensor *tensor)
@@ -408,6 +414,7 @@ NnStatus gst_nn_session_infer(GstNnSession *self, const GstNnSpec *inputs, GstNn
     GstNnSpec respelled = *inputs;
     for (int i = 0; i < inputs->count; i++)
         if (inputs->count != self->inputs.count ||
+            is_wrongly_a_picture(&self->inputs.each[i], &inputs->tensors[i]) ||
             !fits(&self->inputs.each[i], &respelled.tensors[i]))
             return refuse_inputs(self, inputs, error);
 

@@ -25,9 +25,11 @@ char *gst_nn_frame_caps(void)
         if (formats[i][1])
             g_string_append_printf(fourccs, ", \"%s\"", formats[i][1]);
     }
-#define IN_DMABUF(formats) GST_VIDEO_CAPS_MAKE_WITH_FEATURES(GST_CAPS_FEATURE_MEMORY_DMABUF, formats)
-    return g_strdup_printf(GST_VIDEO_CAPS_MAKE("{ %s }") "; " IN_DMABUF("DMA_DRM, drm-format=(string){ %s }") "; " IN_DMABUF("{ %s }"),
-        names->str + 2, fourccs->str + 2, names->str + 2);
+#define IN_DMABUF(formats)                                                                         \
+    GST_VIDEO_CAPS_MAKE_WITH_FEATURES(GST_CAPS_FEATURE_MEMORY_DMABUF, formats)
+    return g_strdup_printf(GST_VIDEO_CAPS_MAKE("{ %s }") "; " IN_DMABUF(
+                               "DMA_DRM, drm-format=(string){ %s }") "; " IN_DMABUF("{ %s }"),
+                           names->str + 2, fourccs->str + 2, names->str + 2);
 }
 
 NnStatus gst_nn_video_info_read(GstVideoInfo *info, const GstCaps *caps,

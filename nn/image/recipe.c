@@ -88,8 +88,10 @@ NnSides nn_recipe_size(const NnRecipe *recipe, NnSize shown)
 
 static int place_side(const NnRecipe *recipe, int side, int window)
 {
+    /* Where transformers' crop has to pad, the odd pixel goes first. */
+    bool pads_first = recipe->window.width && !recipe->rounds_crop;
     if (side <= window)
-        return recipe->fit.pad_align == NN_ALIGN_CENTER ? (window - side) / 2 : 0;
+        return recipe->fit.pad_align == NN_ALIGN_CENTER ? (window - side + pads_first) / 2 : 0;
     return recipe->rounds_crop ? -(int)rint((side - window) / 2.0) : -((side - window) / 2);
 }
 

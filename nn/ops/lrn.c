@@ -146,7 +146,7 @@ const NnOp nn_op_lrn = {
             {"size", "How many channels the window has; an even one has its extra channel after",
              NN_ATTR_INT, 5, 1, INT32_MAX},
             {"alpha", "Scales the sum of squares, after division by size", NN_ATTR_DOUBLE, 1e-4},
-            {"beta", "The exponent", NN_ATTR_DOUBLE, 0.75},
+            {"beta", "The exponent of the divisor", NN_ATTR_DOUBLE, 0.75},
             {"bias", "Added before the power is taken", NN_ATTR_DOUBLE, 1},
         },
     .infer = infer,

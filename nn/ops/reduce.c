@@ -97,7 +97,8 @@ const NnOp nn_op_reduce = {
     .summary = "Sums, averages or otherwise reduces along some axes",
     .attrs =
         {
-            {"function", "The reduction", NN_ATTR_CHOICE, .required = true,
+            {"function", "What to make of the values along the axes", NN_ATTR_CHOICE,
+             .required = true,
              .choices = (const char *const[]){"sum", "mean", "min", "max", "prod", "l1", "l2",
                                               "sumsquare", "logsum", "logsumexp", NULL}},
             {"axes", "The axes to reduce; unset, all", NN_ATTR_INT_LIST},

@@ -18,7 +18,11 @@ ROWS: list[tuple[str, tuple[int, ...], Callable[[Any, Any], Any]]] = [
     ("nnmath function=sigmoid", PLANES, lambda x, y: np.divide(1, 1 + np.exp(-x), out=y)),
     ("nnmath function=silu", PLANES, lambda x, y: np.divide(x, 1 + np.exp(-x), out=y)),
     ("nnmath function=softplus", PLANES, lambda x, y: np.log1p(np.exp(x), out=y)),
-    ("nnmath function=hardswish", PLANES, lambda x, y: np.multiply(x, np.clip(x / 6 + 0.5, 0, 1), out=y)),
+    (
+        "nnmath function=hardswish",
+        PLANES,
+        lambda x, y: np.multiply(x, np.clip(x / 6 + 0.5, 0, 1), out=y),
+    ),
     ("nnreduce function=sum", PLANES, lambda x, y: x.sum()),
     ("nnreduce function=max", PLANES, lambda x, y: x.max()),
     ("nnreduce function=mean axes=2,3", PLANES, lambda x, y: x.mean((2, 3))),
@@ -42,4 +46,6 @@ for line, shape, function in ROWS:
     command = [sys.argv[1], "--time", line, ":".join(map(str, reversed(shape)))]
     ours = float(subprocess.check_output(command))
     ratio = time_numpy(shape, function) / ours
-    print(f"| `{line}` | {'x'.join(map(str, shape))} | {ours * 1e3:.2f} | {ratio:.2f} |", flush=True)
+    print(
+        f"| `{line}` | {'x'.join(map(str, shape))} | {ours * 1e3:.2f} | {ratio:.2f} |", flush=True
+    )

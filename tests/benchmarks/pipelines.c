@@ -16,10 +16,11 @@ static void measure_text(void)
 {
     printf("\n## Text\n\n| Bytes | ns a byte |\n| --- | --- |\n");
     for (size_t size = 8192; size <= 8 << 20; size *= 32)
-        printf(
-            "| %zu | %.1f |\n", size,
-            run_race(&(Setup){"nntextnorm", "text/x-raw,format=utf8", size, fill_text, &size}, NULL, NULL).ours *
-                1e9 / (double)size);
+        printf("| %zu | %.1f |\n", size,
+               run_race(&(Setup){"nntextnorm", "text/x-raw,format=utf8", size, fill_text, &size},
+                        NULL, NULL)
+                       .ours *
+                   1e9 / (double)size);
 }
 
 /* Each line has `count` of its part: regions of one frame, or cameras of one batch. */
@@ -91,8 +92,8 @@ static void measure_model(const char *folder)
 void measure_pipelines(void)
 {
     if (is_wanted("scaling"))
-measure_many();
-if (is_wanted("text"))
+        measure_many();
+    if (is_wanted("text"))
         measure_text();
     if (is_wanted("model") && g_getenv("NN_MODEL"))
         measure_model(g_getenv("NN_MODEL"));

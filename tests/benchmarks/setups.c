@@ -32,13 +32,13 @@ static gboolean pictures_agree(const void *data, const void *ours, const void *t
 
 Setup frame_setup(const FrameJob *job, int n_threads)
 {
-    char *caps = g_strdup_printf(
-        "video/x-raw,format=%s,width=%d,height=%d,framerate=30/1%s", format_names[job->format],
-        job->width, job->height, job->format == FORMAT_RGB ? "" : ",colorimetry=bt601");
-    char *line = g_strdup_printf(
-        "nnconvert width=%d height=%d antialias=%d fit=%s n-threads=%d %s", job->out_width,
-        job->out_height, job->antialias, job->letterbox ? "letterbox" : "stretch", n_threads,
-        job->int8 ? "dtype=int8 layout=nhwc" : "recipe=imagenet");
+    char *caps = g_strdup_printf("video/x-raw,format=%s,width=%d,height=%d,framerate=30/1%s",
+                                 format_names[job->format], job->width, job->height,
+                                 job->format == FORMAT_RGB ? "" : ",colorimetry=bt601");
+    char *line = g_strdup_printf("nnconvert width=%d height=%d antialias=%d fit=%s n-threads=%d %s",
+                                 job->out_width, job->out_height, job->antialias,
+                                 job->letterbox ? "letterbox" : "stretch", n_threads,
+                                 job->int8 ? "dtype=int8 layout=nhwc" : "recipe=imagenet");
     return (Setup){line, caps, frame_bytes(job), fill_frame, job, pictures_agree};
 }
 
@@ -80,7 +80,8 @@ Setup tensor_setup(TensorJob *job, const char *line, const char *dimensions)
     for (char **size = sizes; *size; size++)
         job->count *= g_ascii_strtoull(*size, NULL, 10);
     char *caps = g_strdup_printf(TENSORS("%s", "%s") ",quant-scale=0.05", job->type, dimensions);
-    return (Setup){g_strdup(line), caps, job->count * size_of(job->type), fill_tensor, job, floats_agree};
+    return (Setup){g_strdup(line), caps, job->count * size_of(job->type),
+                   fill_tensor,    job,  floats_agree};
 }
 
 static const struct {

@@ -20,7 +20,8 @@ static void measure_norm(NormJob norm, const char *type, Tally *tally)
     g_auto(Setup) setup = norm_setup(&job);
     g_autofree char *name = norm_name(&job);
     Times times = run_race(&setup, &memcpy_peer, peer);
-    printf("| %s | %.3f | %.2f |", name, times.ours * 1e9 / (double)job.count, times.ours / times.peers[0]);
+    printf("| %s | %.3f | %.2f |", name, times.ours * 1e9 / (double)job.count,
+           times.ours / times.peers[0]);
     print_ratio(tally, times.peers[1], times.ours);
     printf("\n");
 }
@@ -37,8 +38,7 @@ static void measure_norms(const char *title, const NormJob *shapes, size_t n_sha
             NormJob norm = shapes[i / 2];
             norm.norm = kind == NORM_LAYER ? NORM_BATCH : kind;
             norm.nhwc = i % 2;
-            measure_norm(norm, kind == NORM_LAYER ? "int8" : "float32",
-                         &onednn);
+            measure_norm(norm, kind == NORM_LAYER ? "int8" : "float32", &onednn);
         }
     }
     for (int i = 0; i < 2 && with_layers; i++)
@@ -72,8 +72,8 @@ static void measure_operators(void)
            "memcpy |\n| --- | --- | --- | --- |\n");
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         TensorJob job = {.type = "float32", .rarity = rows[i].rarity};
-g_auto(Setup) setup = tensor_setup(&job, rows[i].line, rows[i].dimensions);
-Times times = run_race(&setup, &memcpy_peer, NULL);
+        g_auto(Setup) setup = tensor_setup(&job, rows[i].line, rows[i].dimensions);
+        Times times = run_race(&setup, &memcpy_peer, NULL);
         printf("| `%s`%s | %s | %.3f | %.2f |\n", rows[i].line,
                job.rarity == 1 ? ", every box over the threshold" : "", rows[i].dimensions,
                times.ours * 1e9 / (double)job.count, times.ours / times.peers[0]);

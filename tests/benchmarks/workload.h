@@ -38,7 +38,15 @@ typedef struct {
 
 extern const Peer libyuv_peer, opencv_peer, onednn_peer, acl_peer;
 
-typedef enum { NORM_BATCH, NORM_INSTANCE, NORM_GROUP, NORM_LRN, NORM_LAYER, NORM_STANDARD, NORM_L2 } Norm;
+typedef enum {
+    NORM_BATCH,
+    NORM_INSTANCE,
+    NORM_GROUP,
+    NORM_LRN,
+    NORM_LAYER,
+    NORM_STANDARD,
+    NORM_L2
+} Norm;
 
 /* With gamma 1.5 and beta 0.25; for batch normalization, mean 0.5 and variance 2. */
 typedef struct {

@@ -78,9 +78,15 @@ class Driver:
         if not self.process or self.process.poll() is not None:
             command = [*WRAPPER, BUILD / "tests/driver"]
             self.process = subprocess.Popen(
-                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=os.environ | self.environment
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env=os.environ | self.environment,
             )
-        sized = [step | {"data": None, "size": len(step["data"])} if "data" in step else step for step in steps]
+        sized = [
+            step | {"data": None, "size": len(step["data"])} if "data" in step else step
+            for step in steps
+        ]
         request = json.dumps({"launch": launch, "steps": sized}).encode() + b"\n"
         self.process.stdin.write(request + b"".join(step.get("data", b"") for step in steps))
         self.process.stdin.flush()
@@ -88,7 +94,9 @@ class Driver:
         assert line, f"the driver died with status {self.process.wait()} on: {launch}"
         reply = json.loads(line)
         outputs = [
-            Output(self.process.stdout.read(each["size"]), fields(each["caps"]), fields(each["meta"]))
+            Output(
+                self.process.stdout.read(each["size"]), fields(each["caps"]), fields(each["meta"])
+            )
             for each in reply["outputs"]
         ]
         if reply["error"]:
@@ -129,7 +137,10 @@ def tensor_caps(*arrays, labels=""):
 
 def tensors(*arrays, labels="", **more):
     """The step that pushes these."""
-    return {"caps": tensor_caps(*arrays, labels=labels), "data": b"".join(a.tobytes() for a in arrays)} | more
+    return {
+        "caps": tensor_caps(*arrays, labels=labels),
+        "data": b"".join(a.tobytes() for a in arrays),
+    } | more
 
 
 def apply(launch, *arrays, **more):

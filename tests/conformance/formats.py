@@ -66,7 +66,10 @@ def some_format(rng, name):
 def some_shape(rng, rank, most=6000):
     """With sides short and long, so that every loop and every tail is met."""
     while True:
-        shape = tuple(int(rng.choice([1, 1, 2, 2, 3, 4, 5, 8, 17, 33, 48, 70, 300, 1100])) for _ in range(rank))
+        shape = tuple(
+            int(rng.choice([1, 1, 2, 2, 3, 4, 5, 8, 17, 33, 48, 70, 300, 1100]))
+            for _ in range(rank)
+        )
         if np.prod(shape, dtype=float) <= most:
             return shape
         if rank > 4:

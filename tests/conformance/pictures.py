@@ -7,10 +7,15 @@ from pathlib import Path
 import numpy as np
 from elements import run
 from PIL import Image
+from scipy.sparse import csr_matrix
 
 IMAGEIO = Path("/usr/lib/python3/dist-packages/imageio/resources/images")
 SKIMAGE = Path("/usr/lib/python3/dist-packages/skimage/data")
-MATRICES = {"bt601": (0.299, 0.114, False), "bt709": (0.2126, 0.0722, False), "1:4:0:0": (0.299, 0.114, True)}
+MATRICES = {
+    "bt601": (0.299, 0.114, False),
+    "bt709": (0.2126, 0.0722, False),
+    "1:4:0:0": (0.299, 0.114, True),
+}
 # How many pixels share a chroma sample, down and across.
 YUV = {"NV12": (2, 2), "NV21": (2, 2), "NV16": (1, 2), "I420": (2, 2), "YV12": (2, 2), "Y42B": (1, 2),
        "Y444": (1, 1), "YUY2": (1, 2), "UYVY": (1, 2), "P010_10LE": (2, 2)}  # fmt: skip
@@ -40,14 +45,20 @@ def axis_matrix(samples, start, size, resized, method, antialias, share=1, cosit
     """From a plane's samples to the `resized` outputs of pixels start..start+size."""
     first, end = start // share, -(-(start + size) // share)
     step = size / resized / share
-    centers = (start / share + (share == 2 and cosited) / 4 + (np.arange(resized) + 0.5) * step)[:, None]
+    centers = (start / share + (share == 2 and cosited) / 4 + (np.arange(resized) + 0.5) * step)[
+        :, None
+    ]
     at = np.arange(first - 6, end + 6)
     if method == "nearest":
         weights = np.floor(centers + 1e-9) == at
     elif method == "area":
-        weights = np.maximum(np.minimum(centers + step / 2, at + 1) - np.maximum(centers - step / 2, at), 0)
+        weights = np.maximum(
+            np.minimum(centers + step / 2, at + 1) - np.maximum(centers - step / 2, at), 0
+        )
     else:
-        weights = window((at + 0.5 - centers) / (max(step, 1) if antialias else 1), method, antialias)
+        weights = window(
+            (at + 0.5 - centers) / (max(step, 1) if antialias else 1), method, antialias
+        )
     if method == "area" or (antialias and method != "nearest"):
         weights = weights * ((at >= first) & (at < end))
     matrix = np.zeros((resized, samples))
@@ -76,10 +87,14 @@ class Frame:
         else:
             down, across = YUV[name]
             gain = 1 if full else 224 / 255
-            u, v = (128 + gain * (c - y)[::down, ::across] / (2 - 2 * k) for c, k in [(b, kb), (r, kr)])
+            u, v = (
+                128 + gain * (c - y)[::down, ::across] / (2 - 2 * k) for c, k in [(b, kb), (r, kr)]
+            )
             planes = [np.minimum(p, 255) for p in (y if full else 16 + y * 219 / 255, u, v)]
             planes = [np.rint(p * 4) * 64 for p in planes] if name == "P010_10LE" else planes
-        dtype = ">u2" if name == "GRAY16_BE" else "<u2" if name in ("GRAY16_LE", "P010_10LE") else "u1"
+        dtype = (
+            ">u2" if name == "GRAY16_BE" else "<u2" if name in ("GRAY16_LE", "P010_10LE") else "u1"
+        )
         return cls(name, [np.rint(p).astype(dtype) for p in planes], colorimetry, site)
 
     @property
@@ -106,8 +121,14 @@ class Frame:
 
     def caps(self, size=None):
         width, height = size or self.size
-        more = f",colorimetry=(string){self.colorimetry},chroma-site={self.site}" if self.format in YUV else ""
-        return f"video/x-raw,format={self.format},width={width},height={height},framerate=30/1{more}"
+        more = (
+            f",colorimetry=(string){self.colorimetry},chroma-site={self.site}"
+            if self.format in YUV
+            else ""
+        )
+        return (
+            f"video/x-raw,format={self.format},width={width},height={height},framerate=30/1{more}"
+        )
 
     def step(self, padding=0, gap=0, **more):
         """With a video meta. Nothing follows a plane's last row but `gap`."""
@@ -118,7 +139,9 @@ class Frame:
             strides.append(plane.shape[1] + padding)
             data += (b"\x55" * padding).join(row.tobytes() for row in plane)
         width, height = self.size
-        video = dict(format=self.format, width=width, height=height, offsets=offsets, strides=strides)
+        video = dict(
+            format=self.format, width=width, height=height, offsets=offsets, strides=strides
+        )
         return {"caps": self.caps(), "data": data, "video": video} | more
 
     def levels(self, size, method="bilinear", antialias=True, color="rgb", source=None):
@@ -127,9 +150,13 @@ class Frame:
         planes = []
         for i, plane in enumerate(self.components):
             down, across = YUV[self.format] if i and self.format in YUV else (1, 1)
-            rows = axis_matrix(plane.shape[0], y, height, size[1], method, antialias, down, self.site == "cosited")
-            columns = axis_matrix(plane.shape[1], x, width, size[0], method, antialias, across, self.site != "jpeg")
-            planes.append(rows @ plane.astype(float) @ columns.T)
+            rows = axis_matrix(
+                plane.shape[0], y, height, size[1], method, antialias, down, self.site == "cosited"
+            )
+            columns = axis_matrix(
+                plane.shape[1], x, width, size[0], method, antialias, across, self.site != "jpeg"
+            )
+            planes.append(csr_matrix(rows) @ plane.astype(float) @ csr_matrix(columns.T))
         if self.format in YUV:
             kr, kb, full = MATRICES[self.colorimetry]
             unit, top = (256, 1023 * 64) if self.format == "P010_10LE" else (1, 255)

@@ -8,8 +8,16 @@ from elements import Refused, element, run
 from models import DETR, RESNET, by_library, config_folder
 from pictures import Frame, photograph
 
-MODELS = [RESNET, "microsoft/resnet-50", "google/vit-base-patch16-224", "facebook/dinov2-small", DETR]
-CLASSES = "ViT DeiT Beit CLIP Siglip ConvNext Bit MobileNetV1 MobileNetV2 Segformer DPT Detr".split()
+MODELS = [
+    RESNET,
+    "microsoft/resnet-50",
+    "google/vit-base-patch16-224",
+    "facebook/dinov2-small",
+    DETR,
+]
+CLASSES = (
+    ["ViT", "DeiT", "Beit", "CLIP", "Siglip", "ConvNext", "Bit", "MobileNetV1", "MobileNetV2", "Segformer", "DPT", "Detr"]
+)
 
 
 def processor(name, ending="ImageProcessor", **fields):
@@ -29,10 +37,14 @@ CONFIGS = {name: processor(name) for name in CLASSES} | {
     "old Segformer": processor("Segformer", "FeatureExtractor", size=128, reduce_labels=True),
     "old DETR": processor("Detr", "FeatureExtractor", size=200, max_size=250),
     "cropping ConvNext": processor("ConvNext", size={"shortest_edge": 120}, crop_pct=0.9),
-    "crop past the picture": processor("Bit", size={"shortest_edge": 90}, crop_size={"height": 99, "width": 120}),
+    "crop past the picture": processor(
+        "Bit", size={"shortest_edge": 90}, crop_size={"height": 99, "width": 120}
+    ),
     "DPT by multiples": processor("DPT", size=200, keep_aspect_ratio=True, ensure_multiple_of=14),
     "padded DPT": processor("DPT", size=100, do_pad=True, size_divisor=32),
-    "padded DETR": processor("Detr", size={"max_height": 150, "max_width": 160}, pad_size={"height": 160, "width": 170}),
+    "padded DETR": processor(
+        "Detr", size={"max_height": 150, "max_width": 160}, pad_size={"height": 160, "width": 170}
+    ),
     "own size": processor("ViT", do_resize=False, do_normalize=False),
     "timm": timm(),
     "timm squash": timm(crop_mode="squash", mean=[0.5] * 3, std=[0.5] * 3),
@@ -60,8 +72,12 @@ def pictures():
 @pytest.fixture(scope="module")
 def computed(tmp_path_factory):
     folders = {name: config_folder(name) for name in MODELS}
-    folders |= {name: save(tmp_path_factory.mktemp("c"), config) for name, config in CONFIGS.items()}
-    results = iter(by_library([("tensor", folder, rgb) for folder in folders.values() for rgb in pictures()]))
+    folders |= {
+        name: save(tmp_path_factory.mktemp("c"), config) for name, config in CONFIGS.items()
+    }
+    results = iter(
+        by_library([("tensor", folder, rgb) for folder in folders.values() for rgb in pictures()])
+    )
     return {name: (folder, [next(results) for _ in pictures()]) for name, folder in folders.items()}
 
 
@@ -90,12 +106,17 @@ def test_a_file_as_editors_save_it(tmp_path):
 def test_a_property_wins_over_the_config_and_that_over_the_recipe(tmp_path):
     folder = save(tmp_path, processor("ViT", size=32))
     plain = run("nnconvert width=32 height=20 mean=0 std=0.5", Frame.of(photograph(), "RGB").step())
-    np.testing.assert_array_equal(ours(folder, height=20, mean=0, recipe="yolo"), plain.outputs[0].tensor)
+    np.testing.assert_array_equal(
+        ours(folder, height=20, mean=0, recipe="yolo"), plain.outputs[0].tensor
+    )
 
 
 def test_the_size_follows_the_frame(tmp_path):
     folder = save(tmp_path, processor("Detr", size={"shortest_edge": 40, "longest_edge": 100}))
-    steps = [Frame.of(np.zeros((height, width, 3)), "RGB").step() for width, height in [(30, 20), (10, 50)]]
+    steps = [
+        Frame.of(np.zeros((height, width, 3)), "RGB").step()
+        for width, height in [(30, 20), (10, 50)]
+    ]
     outputs = run(element("nnconvert", config=folder), *steps).outputs
     assert [output.tensor.shape for output in outputs] == [(1, 3, 40, 60), (1, 3, 100, 20)]
 
@@ -125,6 +146,11 @@ def test_refusals(tmp_path, config, words):
 def test_files_that_are_no_config(tmp_path):
     (tmp_path / "broken").write_text('{"size": 224,')
     (tmp_path / "deep").write_text("[" * 100000)
-    for name, words in [("broken", "JSON"), ("deep", "JSON"), ("none", "no such"), ("", "holds no")]:
+    for name, words in [
+        ("broken", "JSON"),
+        ("deep", "JSON"),
+        ("none", "no such"),
+        ("", "holds no"),
+    ]:
         with pytest.raises(Refused, match=f"{tmp_path}/?{name}.*{words}"):
             ours(tmp_path / name)

@@ -47,7 +47,11 @@ def layernorm(rng, x, axis):
         return "nnlayernorm", {}, exact
     params_axis = int(rng.integers(x.ndim)) if rng.random() < 0.4 else None
     gamma, beta = weights(rng, x.shape[axis if params_axis is None else params_axis :])
-    return "nnlayernorm", dict(params_axis=params_axis, gamma=gamma, beta=beta), exact * gamma + beta
+    return (
+        "nnlayernorm",
+        dict(params_axis=params_axis, gamma=gamma, beta=beta),
+        exact * gamma + beta,
+    )
 
 
 def rmsnorm(rng, x, axis):
@@ -58,7 +62,9 @@ def rmsnorm(rng, x, axis):
 
 def instancenorm(rng, x, axis):
     gamma, beta = weights(rng, x.shape[axis])
-    exact = by_groups(x, axis, x.shape[axis]) * along(gamma, axis, x.ndim) + along(beta, axis, x.ndim)
+    exact = by_groups(x, axis, x.shape[axis]) * along(gamma, axis, x.ndim) + along(
+        beta, axis, x.ndim
+    )
     return "nninstancenorm", dict(gamma=gamma, beta=beta), exact
 
 
@@ -67,7 +73,11 @@ def groupnorm(rng, x, axis):
     groups = int(rng.choice([n for n in range(1, channels + 1) if channels % n == 0]))
     gamma, beta = weights(rng, rng.choice([groups, channels]))
     g, b = (along(np.repeat(p, channels // len(p)), axis, x.ndim) for p in (gamma, beta))
-    return "nngroupnorm", dict(groups=groups, gamma=gamma, beta=beta), by_groups(x, axis, groups) * g + b
+    return (
+        "nngroupnorm",
+        dict(groups=groups, gamma=gamma, beta=beta),
+        by_groups(x, axis, groups) * g + b,
+    )
 
 
 def lpnorm(rng, x, axis):
@@ -79,7 +89,9 @@ def lrn(rng, x, axis):
     size, alpha, bias = int(rng.integers(1, 8)), rng.uniform(0, 2), rng.uniform(0.5, 2)
     beta = rng.choice([0.75, 0.5, rng.uniform(0, 1.5)])
     squares = np.moveaxis(x * x, axis, 0)
-    sums = [squares[max(c - (size - 1) // 2, 0) : c + size // 2 + 1].sum(0) for c in range(len(squares))]
+    sums = [
+        squares[max(c - (size - 1) // 2, 0) : c + size // 2 + 1].sum(0) for c in range(len(squares))
+    ]
     exact = x / (bias + alpha / size * np.moveaxis(np.array(sums), 0, axis)) ** beta
     return "nnlrn", dict(size=size, alpha=alpha, beta=beta, bias=bias), exact
 
@@ -92,13 +104,21 @@ def softmax(rng, x, axis):
 
 
 def minmax(rng, x, axis):
-    low, high = (0, 100) if rng.random() < 0.5 or not np.isfinite(x).all() else (rng.uniform(0, 30), rng.uniform(70, 100))
+    low, high = (
+        (0, 100)
+        if rng.random() < 0.5 or not np.isfinite(x).all()
+        else (rng.uniform(0, 30), rng.uniform(70, 100))
+    )
     least = rng.choice([0, 5])
     rows = x.reshape(len(x), -1)
     ends = np.percentile(rows, [low, high], 1) if low else (rows.min(1), rows.max(1))
     span = np.maximum(ends[1] - ends[0], least)[:, None]
     exact = np.where(span == 0, 0, np.clip((rows - ends[0][:, None]) / span, 0, 1)).reshape(x.shape)
-    return "nnminmax", dict(axis=None, low_percentile=low, high_percentile=high, min_span=least), exact
+    return (
+        "nnminmax",
+        dict(axis=None, low_percentile=low, high_percentile=high, min_span=least),
+        exact,
+    )
 
 
 CLAMPED = [batchnorm, batch_statistics, layernorm, rmsnorm, instancenorm, groupnorm]
@@ -131,19 +151,43 @@ def test_every_rank_and_axis(rng, operator, name):
 @pytest.mark.parametrize("layout", ["nchw", "nhwc"])
 @pytest.mark.parametrize("operator", [batchnorm, batch_statistics, instancenorm, groupnorm, lrn])
 def test_pictures_take_their_axis_from_the_layout(rng, operator, layout):
-    for name, channels, side in [("float32", 3, 150), ("float32", 48, 21), ("int8", 6, 70), ("float16", 7, 40), ("int16", 3, 60)]:
+    for name, channels, side in [
+        ("float32", 3, 150),
+        ("float32", 48, 21),
+        ("int8", 6, 70),
+        ("float16", 7, 40),
+        ("int16", 3, 60),
+    ]:
         shape = (2, channels, side, side + 1) if layout == "nchw" else (2, side, side + 1, channels)
         number = some_format(rng, name)
-        check(rng, operator, number.store(rng.normal(0, 2, shape)), 1 if layout == "nchw" else 3, number, number, f"layout={layout}")
+        check(
+            rng,
+            operator,
+            number.store(rng.normal(0, 2, shape)),
+            1 if layout == "nchw" else 3,
+            number,
+            number,
+            f"layout={layout}",
+        )
 
 
-@pytest.mark.parametrize("shape,axis", [((2, 70001), 1), ((3, 5, 1500), 1), ((900, 6), 1), ((700, 40), 0)])
+@pytest.mark.parametrize(
+    "shape,axis", [((2, 70001), 1), ((3, 5, 1500), 1), ((900, 6), 1), ((700, 40), 0)]
+)
 @pytest.mark.parametrize("operator", ALL)
 def test_a_mean_of_ten_thousand_spreads(rng, operator, shape, axis):
     if shape[axis] > 5000 and operator not in (layernorm, rmsnorm, lpnorm, softmax, minmax):
         shape = shape[::-1]
     for number, tolerance in [(FLOAT32, None), (Format("float64"), 1e-9)]:
-        check(rng, operator, number.store(rng.normal(10000, 1, shape)), axis, number, number, tolerance=tolerance)
+        check(
+            rng,
+            operator,
+            number.store(rng.normal(10000, 1, shape)),
+            axis,
+            number,
+            number,
+            tolerance=tolerance,
+        )
 
 
 @pytest.mark.parametrize("size", [1e-25, 1e18, 1e36])
@@ -174,7 +218,9 @@ def test_large_weights_keep_their_digits(rng):
     gamma, beta = rng.uniform(500, 1000, 300), rng.uniform(-1000, 1000, 300)
     got = apply(element("nnlayernorm", gamma=gamma, beta=beta), x).tensor
     FLOAT32.check(got, standardize(FLOAT32.real(x), 1) * gamma + beta)
-    got = apply(element("nnbatchnorm", mean=0, variance=1, epsilon=0, gamma=gamma, beta=beta), x).tensor
+    got = apply(
+        element("nnbatchnorm", mean=0, variance=1, epsilon=0, gamma=gamma, beta=beta), x
+    ).tensor
     FLOAT32.check(got, x * gamma + beta)
 
 
@@ -182,7 +228,11 @@ def test_large_weights_keep_their_digits(rng):
 def test_statistics_are_appended(rng, dtype):
     x = rng.normal(3, 2, (2, 3, 40)).astype(dtype)
     stats = Format("float64" if dtype == "float64" else "float32")
-    for launch, axes in [("nnlayernorm", 2), ("nnlayernorm axis=1", (1, 2)), ("nnbatchnorm axis=1 statistics=batch", (0, 2))]:
+    for launch, axes in [
+        ("nnlayernorm", 2),
+        ("nnlayernorm axis=1", (1, 2)),
+        ("nnbatchnorm axis=1 statistics=batch", (0, 2)),
+    ]:
         _, mean, variance = apply(f"{launch} emit-stats=true", x).tensors
         stats.check(mean, x.astype(float).mean(axes))
         stats.check(variance, x.astype(float).var(axes))
@@ -194,7 +244,11 @@ def test_running_averages(rng, statistics, start):
     frames = [FLOAT32.store(rng.normal(i, 1 + i, (1, 2, 40 + i // 3))) for i in range(5)]
     frames[2][0, 1, 3] = np.nan
     given = dict(zip(["mean", "variance"], start or [], strict=False))
-    steps = [step for x in frames for step in (tensors(x, get="running-mean"), {"get": "running-variance"})]
+    steps = [
+        step
+        for x in frames
+        for step in (tensors(x, get="running-mean"), {"get": "running-variance"})
+    ]
     launch = element("nnbatchnorm name=e", axis=1, statistics=statistics, smoothing=0.75, **given)
     reply = run(launch, {"get": "running-mean"}, *steps)
     assert reply.values[0] is None
@@ -203,26 +257,41 @@ def test_running_averages(rng, statistics, start):
         own = np.array([x.mean((0, 2)), x.var((0, 2))])
         if i != 2:
             averages = own if averages is None else averages * 0.75 + own * 0.25
-        read = [[float(word) for word in text.split(",")] for text in reply.values[1 + 2 * i : 3 + 2 * i]]
+        read = [
+            [float(word) for word in text.split(",")]
+            for text in reply.values[1 + 2 * i : 3 + 2 * i]
+        ]
         np.testing.assert_allclose(read, averages, 1e-5, 1e-5)
         mean, variance = (own if statistics == "batch" else averages)[:, :, None]
         FLOAT32.check(reply.outputs[i].tensor, (x - mean) / np.sqrt(variance + 1e-5))
 
 
 def test_minmax_follows_a_smoothed_range():
-    frames = [np.array([row], "float32") for row in ([0, 5, 10], [10, 15, 30], [np.nan, 10, 20], [5, 12.5, 20])]
+    frames = [
+        np.array([row], "float32")
+        for row in ([0, 5, 10], [10, 15, 30], [np.nan, 10, 20], [5, 12.5, 20])
+    ]
     got = [each.tensor[0] for each in run("nnminmax smoothing=0.5", *map(tensors, frames)).outputs]
-    np.testing.assert_allclose(got, [[0, 0.5, 1], [1 / 3, 2 / 3, 1], [np.nan, 1 / 3, 1], [0, 0.5, 1]], 1e-6, 1e-6)
+    np.testing.assert_allclose(
+        got, [[0, 0.5, 1], [1 / 3, 2 / 3, 1], [np.nan, 1 / 3, 1], [0, 0.5, 1]], 1e-6, 1e-6
+    )
 
 
-@pytest.mark.parametrize("dtype", ["int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"])
+@pytest.mark.parametrize(
+    "dtype", ["int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"]
+)
 def test_cast_is_exact(rng, dtype):
     number = Format(dtype, 0.25, 3)
     for source in ["float16", "float32", "float64"]:
-        x = np.concatenate([np.arange(-300, 300) / 8, rng.normal(0, 9000, 67), [np.nan]]).astype(source)
+        x = np.concatenate([np.arange(-300, 300) / 8, rng.normal(0, 9000, 67), [np.nan]]).astype(
+            source
+        )
         got = apply(element("nncast", **number.as_output), x).tensor
         np.testing.assert_array_equal(got, number.store(x.astype(float)))
-        np.testing.assert_array_equal(apply(element("nncast", **number.as_input, dtype="float64"), got).tensor, number.real(got))
+        np.testing.assert_array_equal(
+            apply(element("nncast", **number.as_input, dtype="float64"), got).tensor,
+            number.real(got),
+        )
     limits = np.iinfo(dtype)
     got = apply(f"nncast dtype={dtype}", np.array([np.inf, -np.inf, 1e30, -1e30], "float32")).tensor
     assert got.tolist() == [limits.max, limits.min] * 2
@@ -230,12 +299,19 @@ def test_cast_is_exact(rng, dtype):
 
 def test_cast_keeps_every_half_and_all_64_bits(rng):
     halves = np.arange(65536, dtype="uint16").view("float16")
-    np.testing.assert_array_equal(apply("nncast dtype=float32", halves).tensor, halves.astype("float32"))
+    np.testing.assert_array_equal(
+        apply("nncast dtype=float32", halves).tensor, halves.astype("float32")
+    )
     for dtype in ["float32", "float64"]:
         x = (rng.normal(size=3000) * 10.0 ** rng.integers(-9, 6, 3000)).astype(dtype)
         np.testing.assert_array_equal(apply("nncast dtype=float16", x).tensor, x.astype("float16"))
-    assert apply("nncast dtype=uint64", np.array([2**62 + 1, -5], "int64")).tensor.tolist() == [2**62 + 1, 0]
-    assert apply("nncast dtype=int64", np.array([2**62 + 1, 2**64 - 1], "uint64")).tensor.tolist() == [2**62 + 1, 2**63 - 1]
+    assert apply("nncast dtype=uint64", np.array([2**62 + 1, -5], "int64")).tensor.tolist() == [
+        2**62 + 1,
+        0,
+    ]
+    assert apply(
+        "nncast dtype=int64", np.array([2**62 + 1, 2**64 - 1], "uint64")
+    ).tensor.tolist() == [2**62 + 1, 2**63 - 1]
 
 
 @pytest.mark.parametrize(
@@ -251,7 +327,12 @@ def test_cast_keeps_every_half_and_all_64_bits(rng):
         ("nnminmax", "float32", [[7, 7, 7]], [[0, 0, 0]]),
         ("nnlpnorm", "float32", [0, 0, 0], [0, 0, 0]),
         ("nnlpnorm epsilon=0", "float32", [3e-30, 4e-30], [0.6, 0.8]),
-        ("nnmath function=rsqrt", "float32", [2, 3, 1e-3, 7, 11], np.array([2, 3, 1e-3, 7, 11]) ** -0.5),
+        (
+            "nnmath function=rsqrt",
+            "float32",
+            [2, 3, 1e-3, 7, 11],
+            np.array([2, 3, 1e-3, 7, 11]) ** -0.5,
+        ),
     ],
 )
 def test_known_values(launch, dtype, values, expected):
@@ -269,7 +350,11 @@ def test_an_integer_output_takes_its_scale_from_downstream_or_the_input():
     labels = "quant-scale=0.0625,zero-point=0"
     own = apply("nnlayernorm dtype=int8", x, labels=labels)
     assert (own.tensor.tolist(), own.caps["quant-scale"]) == ([[-20, 0, 20]], 0.0625)
-    theirs = apply("nnlayernorm ! capsfilter caps=other/tensors,types=uint8,quant-scale=0.125,zero-point=100", x, labels=labels)
+    theirs = apply(
+        "nnlayernorm ! capsfilter caps=other/tensors,types=uint8,quant-scale=0.125,zero-point=100",
+        x,
+        labels=labels,
+    )
     assert theirs.tensor.tolist() == [[90, 100, 110]]
     assert apply("nnlayernorm", x, labels=labels).tensor.dtype == "float32"
     with pytest.raises(Refused, match="int8 output needs a scale"):

@@ -17,20 +17,29 @@ def model(tmp_path):
     def make(nodes, inputs, outputs, **properties):
         def described(ports):
             return [
-                helper.make_tensor_value_info(name, onnx.mapping.NP_TYPE_TO_TENSOR_TYPE[np.dtype(dtype)], shape)
+                helper.make_tensor_value_info(
+                    name, onnx.mapping.NP_TYPE_TO_TENSOR_TYPE[np.dtype(dtype)], shape
+                )
                 for name, (dtype, shape) in ports.items()
             ]
 
-        made = [helper.make_node(operator, list(names), [output]) for operator, names, output in nodes]
+        made = [
+            helper.make_node(operator, list(names), [output]) for operator, names, output in nodes
+        ]
         graph = helper.make_graph(made, "test", described(inputs), described(outputs))
-        onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 14)]), tmp_path / "m.onnx")
+        onnx.save(
+            helper.make_model(graph, opset_imports=[helper.make_opsetid("", 14)]),
+            tmp_path / "m.onnx",
+        )
         return element("nnonnx", model=tmp_path / "m.onnx", **properties)
 
     return make
 
 
 def identity(model, dtype, shape, **properties):
-    return model([("Identity", "x", "y")], {"x": (dtype, shape)}, {"y": (dtype, shape)}, **properties)
+    return model(
+        [("Identity", "x", "y")], {"x": (dtype, shape)}, {"y": (dtype, shape)}, **properties
+    )
 
 
 @pytest.mark.parametrize(
@@ -52,9 +61,15 @@ def test_the_model_tells_nnconvert_all(model, dtype, shape, settings):
 
 def test_several_inputs_and_outputs_in_changing_shapes(rng, model):
     port = ("float32", ["n", 4])
-    launch = model([("Add", "ab", "c"), ("Less", "ab", "d")], {"a": port, "b": port}, {"c": port, "d": (bool, port[1])})
+    launch = model(
+        [("Add", "ab", "c"), ("Less", "ab", "d")],
+        {"a": port, "b": port},
+        {"c": port, "d": (bool, port[1])},
+    )
     pairs = [rng.normal(size=(2, n, 4)).astype("float32") for n in (1, 5, 2)]
-    for output, (a, b) in zip(run(launch, *(tensors(*p) for p in pairs)).outputs, pairs, strict=True):
+    for output, (a, b) in zip(
+        run(launch, *(tensors(*p) for p in pairs)).outputs, pairs, strict=True
+    ):
         np.testing.assert_equal(output.tensors, [a + b, a < b])
 
 
@@ -78,7 +93,10 @@ def test_refusals(model, tmp_path):
             apply(launch, x)
 
 
-@pytest.mark.parametrize("dtype,shape", [("int64", ["batch", "tokens"]), ("float32", [1, 16000]), ("float32", [1, 80, 3000])])
+@pytest.mark.parametrize(
+    "dtype,shape",
+    [("int64", ["batch", "tokens"]), ("float32", [1, 16000]), ("float32", [1, 64, 56, 56])],
+)
 def test_a_model_whose_input_is_no_image(model, dtype, shape):
     with pytest.raises(Refused, match="m.onnx"):
         run(f"nnconvert ! {identity(model, dtype, shape)}", Frame.of(photograph(), "RGB").step())

@@ -26,10 +26,16 @@ def same(got, expected, note):
 
 @pytest.mark.parametrize("dtype", TYPES)
 def test_transpose(rng, dtype):
-    pictures = [numbered(shape, dtype) for shape in [(2, 3, 50, 71), (1, 70, 9, 31), (1, 71, 50, 3)]]
+    pictures = [
+        numbered(shape, dtype) for shape in [(2, 3, 50, 71), (1, 70, 9, 31), (1, 71, 50, 3)]
+    ]
     for x in [*each_input(rng, dtype), *pictures * 6]:
         perm = rng.permutation(x.ndim)
-        same(apply(element("nntranspose", perm=perm), x).tensor, x.transpose(perm), f"{x.shape} {perm}")
+        same(
+            apply(element("nntranspose", perm=perm), x).tensor,
+            x.transpose(perm),
+            f"{x.shape} {perm}",
+        )
     same(apply("nntranspose", pictures[0]).tensor, pictures[0].T, "reversed")
 
 
@@ -38,9 +44,15 @@ def test_slice(rng, dtype):
     for x in each_input(rng, dtype):
         axes = rng.permutation(x.ndim)[: rng.integers(1, x.ndim + 1)]
         steps = rng.choice([1, 1, 2, -1, -3], len(axes))
-        ends = [sorted(rng.integers(0, x.shape[axis], 2))[:: np.sign(step)] for axis, step in zip(axes, steps, strict=True)]
+        ends = [
+            sorted(rng.integers(0, x.shape[axis], 2))[:: np.sign(step)]
+            for axis, step in zip(axes, steps, strict=True)
+        ]
         starts = [first for first, _ in ends]
-        stops = [last + 1 if step > 0 else last - 1 - x.shape[axis] for (_, last), step, axis in zip(ends, steps, axes, strict=True)]
+        stops = [
+            last + 1 if step > 0 else last - 1 - x.shape[axis]
+            for (_, last), step, axis in zip(ends, steps, axes, strict=True)
+        ]
         index = [slice(None)] * x.ndim
         for axis, *parts in zip(axes, starts, stops, steps, strict=True):
             index[axis] = slice(*parts)
@@ -54,13 +66,21 @@ def test_pad(rng, dtype, mode):
     for x in each_input(rng, dtype, 16):
         pads = rng.integers(0, 4, (2, x.ndim)) * (rng.random(x.ndim) < 2 / x.ndim)
         expected = np.pad(x, pads.T, mode, **({"constant_values": 9} if mode == "constant" else {}))
-        same(apply(element("nnpad", pads=pads, mode=mode, value=9), x).tensor, expected, f"{x.shape} {pads}")
+        same(
+            apply(element("nnpad", pads=pads, mode=mode, value=9), x).tensor,
+            expected,
+            f"{x.shape} {pads}",
+        )
 
 
 def test_pad_crops_and_stores_its_value():
     x = np.array([1, 2, 3], "int8")
     got = apply("nnpad pads=-1,2 value=1", x, labels="quant-scale=0.25,zero-point=-10")
-    assert (got.tensor.tolist(), got.caps["quant-scale"], got.caps["zero-point"]) == ([2, 3, -6, -6], 0.25, -10)
+    assert (got.tensor.tolist(), got.caps["quant-scale"], got.caps["zero-point"]) == (
+        [2, 3, -6, -6],
+        0.25,
+        -10,
+    )
 
 
 @pytest.mark.parametrize("dtype", TYPES)
@@ -68,7 +88,11 @@ def test_gather(rng, dtype):
     for x in each_input(rng, dtype):
         axis = int(rng.integers(x.ndim))
         indices = rng.integers(-x.shape[axis], x.shape[axis], rng.integers(1, 6))
-        same(apply(element("nngather", axis=axis, indices=indices), x).tensor, x.take(indices, axis), f"{x.shape} {axis}")
+        same(
+            apply(element("nngather", axis=axis, indices=indices), x).tensor,
+            x.take(indices, axis),
+            f"{x.shape} {axis}",
+        )
 
 
 @pytest.mark.parametrize("layout", ["nchw", "nhwc"])
@@ -78,12 +102,22 @@ def test_blocks(mode, layout):
         deep = numbered((2, 5 * block * block, 7, 19), "float32")
         wide = np.zeros((2, 5, 7 * block, 19 * block), "float32")
         for c, i, j in np.ndindex(5, block, block):
-            wide[:, c, i::block, j::block] = deep[:, (i * block + j) * 5 + c if mode == "dcr" else (c * block + i) * block + j]
+            wide[:, c, i::block, j::block] = deep[
+                :, (i * block + j) * 5 + c if mode == "dcr" else (c * block + i) * block + j
+            ]
         if layout == "nhwc":
             deep, wide = deep.transpose(0, 2, 3, 1), wide.transpose(0, 2, 3, 1)
         settings = f"block-size={block} mode={mode}"
-        same(apply(f"nndepthtospace {settings}", deep, labels=f"layout={layout}").tensor, wide, "to space")
-        same(apply(f"nnspacetodepth {settings}", wide, labels=f"layout={layout}").tensor, deep, "to depth")
+        same(
+            apply(f"nndepthtospace {settings}", deep, labels=f"layout={layout}").tensor,
+            wide,
+            "to space",
+        )
+        same(
+            apply(f"nnspacetodepth {settings}", wide, labels=f"layout={layout}").tensor,
+            deep,
+            "to depth",
+        )
 
 
 @pytest.mark.parametrize(
@@ -102,14 +136,26 @@ def test_blocks(mode, layout):
     ],
 )
 def test_labels_stay_true_or_go(launch, layout, color):
-    caps = apply(launch, numbered((1, 3, 4, 6), "uint8"), labels="layout=nchw,color=rgb,quant-scale=0.5,zero-point=3").caps
-    assert [caps.get(name) for name in ("layout", "color", "quant-scale", "zero-point")] == [layout, color, 0.5, 3]
+    caps = apply(
+        launch,
+        numbered((1, 3, 4, 6), "uint8"),
+        labels="layout=nchw,color=rgb,quant-scale=0.5,zero-point=3",
+    ).caps
+    assert [caps.get(name) for name in ("layout", "color", "quant-scale", "zero-point")] == [
+        layout,
+        color,
+        0.5,
+        3,
+    ]
 
 
 erf = np.vectorize(math.erf)
 FUNCTIONS = {
-    **{name: getattr(np, name) for name in "abs ceil cos cosh exp floor log reciprocal sign sin sinh sqrt square tan tanh".split()},
-    **{name: getattr(np, f"arc{name[1:]}") for name in "acos acosh asin asinh atan atanh".split()},
+    **{
+        name: getattr(np, name)
+        for name in ["abs", "ceil", "cos", "cosh", "exp", "floor", "log", "reciprocal", "sign", "sin", "sinh", "sqrt", "square", "tan", "tanh"]
+    },
+    **{name: getattr(np, f"arc{name[1:]}") for name in ["acos", "acosh", "asin", "asinh", "atan", "atanh"]},
     "identity": lambda x: x,
     "celu": lambda x: np.where(x < 0, np.expm1(x), x),
     "clip": lambda x: x,
@@ -136,9 +182,32 @@ FUNCTIONS = {
 
 @pytest.mark.parametrize("function", FUNCTIONS)
 def test_math(rng, function):
-    special = [0, 0.5, -0.5, 1, -1, 2.5, 88.5, -88.5, 100, -104, 1e-30, 1e30, -1e30, np.nan, np.inf, -np.inf]
-    values = np.concatenate([rng.normal(0, 3, 1500), rng.uniform(-1, 1, 300), rng.normal(0, 40, 201), special])
-    for source, target in [(FLOAT32, FLOAT32), (Format("float64"),) * 2, (Format("int8", 0.1, -3), FLOAT32)]:
+    special = [
+        0,
+        0.5,
+        -0.5,
+        1,
+        -1,
+        2.5,
+        88.5,
+        -88.5,
+        100,
+        -104,
+        1e-30,
+        1e30,
+        -1e30,
+        np.nan,
+        np.inf,
+        -np.inf,
+    ]
+    values = np.concatenate(
+        [rng.normal(0, 3, 1500), rng.uniform(-1, 1, 300), rng.normal(0, 40, 201), special]
+    )
+    for source, target in [
+        (FLOAT32, FLOAT32),
+        (Format("float64"),) * 2,
+        (Format("int8", 0.1, -3), FLOAT32),
+    ]:
         x = source.store(values)
         got = apply(element("nnmath", function=function, **source.as_input), x).tensor
         target.check(got, FUNCTIONS[function](source.real(x)), note=str(source))
@@ -156,9 +225,29 @@ def test_arith(rng, function):
         shape = some_shape(rng, i % 8 + 1) if i else (1, 90, 90, 3)
         source = some_format(rng, rng.choice(["float32", "float32", "int8"]))
         x = source.store(rng.normal(0, 2, [1 if rng.random() < 0.1 and i else n for n in shape]))
-        operand = np.rint(rng.normal(0, 20, [n if rng.random() < 0.5 else 1 for n in shape[rng.integers(len(shape)) :]] if i else [3])) / 8
-        launch = element("nnarith", function=function, operand=operand, operand_shape=operand.shape, **source.as_input)
-        got, exact = apply(launch, x, writable=True).tensor, ARITHMETIC[function](source.real(x), operand)
+        operand = (
+            np.rint(
+                rng.normal(
+                    0,
+                    20,
+                    [n if rng.random() < 0.5 else 1 for n in shape[rng.integers(len(shape)) :]]
+                    if i
+                    else [3],
+                )
+            )
+            / 8
+        )
+        launch = element(
+            "nnarith",
+            function=function,
+            operand=operand,
+            operand_shape=operand.shape,
+            **source.as_input,
+        )
+        got, exact = (
+            apply(launch, x, writable=True).tensor,
+            ARITHMETIC[function](source.real(x), operand),
+        )
         if exact.dtype == bool:
             same(got, exact.astype("uint8"), launch[:200])
         else:
@@ -186,18 +275,43 @@ def test_reduce(rng, function):
         shape = some_shape(rng, i % 8 + 1, 30000) if i < 40 else (3000, 20)
         axes = tuple(np.flatnonzero(rng.random(len(shape)) < 0.5)) if i < 40 else (0,)
         source = some_format(rng, rng.choice(["float32", "float32", "float16", "uint8"]))
-        x = source.store(np.exp(rng.normal(0, 0.05, shape)) if function in ("prod", "logsum") else rng.normal(0.5, 2, shape))
+        x = source.store(
+            np.exp(rng.normal(0, 0.05, shape))
+            if function in ("prod", "logsum")
+            else rng.normal(0.5, 2, shape)
+        )
         if i % 5 == 4 and not source.scale:
             x.flat[rng.integers(x.size)] = rng.choice([np.nan, np.inf, -np.inf])
         keep = bool(rng.integers(2))
-        launch = element("nnreduce", function=function, axes=axes or None, keep_dims=keep, dtype="float32", **source.as_input)
-        exact, sizes = (np.atleast_1d(REDUCTIONS[function](v, axis=axes or None, keepdims=keep)) for v in (source.real(x), np.abs(source.real(x))))
-        FLOAT32.check(apply(launch, x).tensor, exact, sizes if function in ("sum", "mean") else None, f"{shape} {launch}")
+        launch = element(
+            "nnreduce",
+            function=function,
+            axes=axes or None,
+            keep_dims=keep,
+            dtype="float32",
+            **source.as_input,
+        )
+        exact, sizes = (
+            np.atleast_1d(REDUCTIONS[function](v, axis=axes or None, keepdims=keep))
+            for v in (source.real(x), np.abs(source.real(x)))
+        )
+        FLOAT32.check(
+            apply(launch, x).tensor,
+            exact,
+            sizes if function in ("sum", "mean") else None,
+            f"{shape} {launch}",
+        )
 
 
 def tied(rng, shape, dtype):
     x = rng.integers(0, 40, shape).astype(dtype)
-    return x + np.array(2**62, dtype) if dtype == "int64" else x - np.array(20, dtype) if dtype != "uint8" else x
+    return (
+        x + np.array(2**62, dtype)
+        if dtype == "int64"
+        else x - np.array(20, dtype)
+        if dtype != "uint8"
+        else x
+    )
 
 
 @pytest.mark.parametrize("dtype", [*TYPES, "float16", "int64"])
@@ -207,10 +321,20 @@ def test_argmax(rng, dtype):
         if i % 4 == 1 and x.dtype.kind == "f":
             x[rng.random(x.shape) < 0.02] = np.nan
         axis, (keep, smallest, last) = int(rng.integers(x.ndim)), map(bool, rng.integers(2, size=3))
-        found = (np.argmin if smallest else np.argmax)(np.flip(x, axis) if last else x, axis, keepdims=keep)
+        found = (np.argmin if smallest else np.argmax)(
+            np.flip(x, axis) if last else x, axis, keepdims=keep
+        )
         launch = element("nnargmax", axis=axis, keep_dims=keep, smallest=smallest, last_index=last)
-        same(apply(launch, x).tensor, x.shape[axis] - 1 - found if last else found, f"{x.shape} {launch}")
-    same(apply("nnargmax dtype=uint8", np.array([1, 9, 3], dtype)).tensor, np.array([1], "uint8"), "dtype")
+        same(
+            apply(launch, x).tensor,
+            x.shape[axis] - 1 - found if last else found,
+            f"{x.shape} {launch}",
+        )
+    same(
+        apply("nnargmax dtype=uint8", np.array([1, 9, 3], dtype)).tensor,
+        np.array([1], "uint8"),
+        "dtype",
+    )
 
 
 @pytest.mark.parametrize("dtype", [*TYPES, "float16", "int64"])
@@ -221,7 +345,9 @@ def test_topk(rng, dtype):
         k = int(rng.choice([1, x.shape[axis], rng.integers(x.shape[axis]) + 1]))
         keys = x if smallest else x.max() - x
         order = np.argsort(keys, axis, kind="stable").take(range(k), axis)
-        values, indices = apply(element("nntopk", k=k, axis=axis, smallest=smallest, dtype=dtype), x).tensors
+        values, indices = apply(
+            element("nntopk", k=k, axis=axis, smallest=smallest, dtype=dtype), x
+        ).tensors
         same(indices, order, f"{x.shape} {axis} {k}")
         same(values, np.take_along_axis(x, order, axis), "values")
 
@@ -233,13 +359,25 @@ def test_resize(rng, method, layout):
         height, width, new_height, new_width = (int(n) for n in rng.integers(1, 70, 4))
         source = some_format(rng, rng.choice(["float32", "int8"]))
         x = source.store(rng.normal(size=(2, 3, height, width)))
-        rows, columns = (axis_matrix(n, 0, n, m, method, antialias) for n, m in [(height, new_height), (width, new_width)])
+        rows, columns = (
+            axis_matrix(n, 0, n, m, method, antialias)
+            for n, m in [(height, new_height), (width, new_width)]
+        )
         exact = rows @ source.real(x) @ columns.T
         if layout == "nhwc":
             x, exact = x.transpose(0, 2, 3, 1), exact.transpose(0, 2, 3, 1)
-        launch = element("nnresize", width=new_width, height=new_height, method=method, antialias=antialias, **source.as_input)
+        launch = element(
+            "nnresize",
+            width=new_width,
+            height=new_height,
+            method=method,
+            antialias=antialias,
+            **source.as_input,
+        )
         FLOAT32.check(apply(launch, x, labels=f"layout={layout}").tensor, exact, note=launch)
 
 
 def test_class_indices_are_resized_by_nearest():
-    assert apply("nnresize width=4 dtype=int64", np.array([[0, 20]], "int64")).tensor.tolist() == [[0, 0, 20, 20]]
+    assert apply("nnresize width=4 dtype=int64", np.array([[0, 20]], "int64")).tensor.tolist() == [
+        [0, 0, 20, 20]
+    ]

@@ -31,13 +31,18 @@ def test_lines_and_text_grow_with_the_frame(size):
 
 
 def test_one_colour_a_class():
-    picture = draw((640, 480), *([x, 100, 50, 50, name] for x, name in [(0, "cat"), (200, "dog"), (400, "cat")]))
+    picture = draw(
+        (640, 480),
+        *([x, 100, 50, 50, name] for x, name in [(0, "cat"), (200, "dog"), (400, "cat")]),
+    )
     first, second, third = picture[130, [0, 200, 400]].tolist()
     assert first == third != second
 
 
 def test_a_label_is_text():
-    plain, marked = (caption_size(draw((640, 480), [0, 99, 9, 9, name]), 99) for name in ("a", "<b>a</b> &"))
+    plain, marked = (
+        caption_size(draw((640, 480), [0, 99, 9, 9, name]), 99) for name in ("a", "<b>a</b> &")
+    )
     assert marked[0] > 4 * plain[0]
 
 

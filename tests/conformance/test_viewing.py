@@ -8,11 +8,13 @@ from elements import Refused, apply, run, tensors
 from formats import some_shape
 from pictures import Frame, photograph
 
-TYPES = "float16 float32 float64 int8 uint8 int16 uint16 int32 uint32 int64 uint64".split()
+TYPES = ["float16", "float32", "float64", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"]
 
 
 def test_numpy_loads_each_tensor(rng):
-    arrays = [rng.integers(0, 99, some_shape(rng, 1 + i % 8)).astype(t) for i, t in enumerate(TYPES)]
+    arrays = [
+        rng.integers(0, 99, some_shape(rng, 1 + i % 8)).astype(t) for i, t in enumerate(TYPES)
+    ]
     for output, array in zip(run("npyenc", tensors(*arrays)).outputs, arrays, strict=True):
         np.testing.assert_array_equal(np.load(io.BytesIO(output.data)), array, strict=True)
 

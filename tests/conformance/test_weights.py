@@ -122,7 +122,9 @@ def read_floats(path):
     with open(path, "rb") as file:
         header = json.loads(file.read(struct.unpack("<Q", file.read(8))[0]))
         return {
-            name: np.memmap(path, "<f4", "r", file.tell() + entry["data_offsets"][0], *entry["shape"])
+            name: np.memmap(
+                path, "<f4", "r", file.tell() + entry["data_offsets"][0], *entry["shape"]
+            )
             for name, entry in header.items()
             if entry.get("dtype") == "F32" and len(entry["shape"]) == 1
         }

@@ -8,6 +8,22 @@
     "other/tensors,format=static,framerate=30/1," fields " ! "
 #define SIX SOURCE("num_tensors=1,types=float32,dimensions=(string)3:2")
 
+/* What NNStreamer 2.7's elements answer to a caps query, and what they send. */
+#define ANY_RATE "framerate=(fraction)[0/1,2147483647/1]"
+#define TAKES(type, dimensions)                                                                    \
+    "other/tensor," ANY_RATE ",dimension=(string)" dimensions ",type=" type ";"                    \
+    "other/tensors,format=static," ANY_RATE ",num_tensors=1,dimensions=(string)" dimensions        \
+    ",types=" type ";"
+#define TENSOR_FILTER(takes)                                                                       \
+    "capsfilter caps=\"" takes "other/tensors,format=flexible," ANY_RATE "\""
+#define TENSOR_SINK                                                                                \
+    "capsfilter caps=\"other/tensor," ANY_RATE                                                     \
+    ";other/tensors,format={static,flexible,sparse}," ANY_RATE "\""
+#define FILTER_SENDS                                                                               \
+    "fakesrc num-buffers=2 sizetype=fixed sizemax=26 filltype=zero ! other/tensors,format=static," \
+    "num_tensors=2,framerate=30/"                                                                  \
+    "1,dimensions=(string)\"10:1\\,4\",types=(string)\"uint8\\,float32\" ! "
+
 /* A line, and fields that the source pad of its element `e` must have. */
 static const char *const agreements[][2] = {
     {CAMERA "nnconvert name=e", "format=static,num_tensors=1,types=float32,dimensions=64:48:3:1,"
@@ -47,6 +63,13 @@ static const char *const agreements[][2] = {
     {SIX "nnsoftmax name=e axis=0 ! other/tensors,dimensions=3:2:1:1", "dimensions=3:2:1:1"},
     {SOURCE("types=(string)float32.uint8,dimensions=(string)2:2.8") "nncast name=e tensor=1",
      "types=(string)\"float32,float32\",dimensions=(string)\"2:2,8\""},
+    {CAMERA "nnconvert name=e ! " TENSOR_FILTER(TAKES("uint8", "3:224:224:1")),
+     "types=uint8,dimensions=3:224:224:1,layout=nhwc"},
+    {CAMERA "nnconvert name=e ! nnbatchnorm statistics=batch ! " TENSOR_FILTER(
+         TAKES("float32", "96:64:3") TAKES("float32", "96:64:3:1")),
+     "dimensions=96:64:3:1"},
+    {FILTER_SENDS "nnsoftmax name=e ! " TENSOR_SINK,
+     "types=(string)\"float32,float32\",dimensions=(string)\"10:1,4\""},
 };
 
 GST_START_TEST(test_agreement)
@@ -67,6 +90,8 @@ static const char *const refusals[][2] = {
     {CAMERA "nnconvert std=0.2,0,0.2", "std 0.2,0,0.2 holds 0"},
     {CAMERA "nnconvert mean=0.5,half,0.5", "mean holds \"half\" as item 2"},
     {CAMERA "nnconvert mean=\"0,5 0,5\"", "mean holds \"5 0\""},
+    {CAMERA "nnconvert width=100 ! " TENSOR_FILTER(TAKES("uint8", "3:224:224:1")),
+     "width is 100, but downstream needs 224"},
     {CAMERA "nnconvert mean=1,2", "mean has 2 numbers"},
     {CAMERA "nnconvert mean=1,2,3 color=gray", "gray output has 1 channel"},
     {CAMERA "nnconvert width=16385", "width 16385 is outside the limit"},

@@ -5,9 +5,11 @@
 #include "tests/support/suite.h"
 
 #define WORK                                                                                       \
-    " ! " VIDEO("NV12", 16, 16) " ! nnconvert width=8 height=8 ! queue max-size-buffers=4 ! "       \
-    "nnbatchnorm statistics=running emit-stats=true ! nnbatch frames=2 ! nnunbatch ! "             \
-    "nnsoftmax ! fakesink name=sink signal-handoffs=true"
+    " ! " VIDEO(                                                                                   \
+        "NV12", 16,                                                                                \
+        16) " ! nnconvert width=8 height=8 ! queue max-size-buffers=4 ! "                          \
+            "nnbatchnorm statistics=running emit-stats=true ! nnbatch frames=2 ! nnunbatch ! "     \
+            "nnsoftmax ! fakesink name=sink signal-handoffs=true"
 /* Room for the pools to reach their depth. A leak of one small block a frame is far over it. */
 #define SLACK_BYTES (256 << 10)
 

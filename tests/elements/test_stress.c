@@ -49,11 +49,12 @@ static GstElement *part(const Subject *subject, const char *name)
 
 static void change_caps(const Subject *subject)
 {
-    static const char *const formats[] = {"NV12", "I420", "YUY2", "RGB", "BGRx", "GRAY8"};
+    static const char *const formats[] = {"NV12", "I420", "YUY2", "RGB", "BGRx", "Y444"};
+    /* videotestsrc leaves a sample of YUY2 out at an odd width. */
     g_autoptr(GstCaps) caps = gst_caps_new_simple(
         "video/x-raw", "format", G_TYPE_STRING,
         formats[g_rand_int_range(subject->random, 0, G_N_ELEMENTS(formats))], "width", G_TYPE_INT,
-        g_rand_int_range(subject->random, 1, 90), "height", G_TYPE_INT,
+        2 * g_rand_int_range(subject->random, 1, 45), "height", G_TYPE_INT,
         g_rand_int_range(subject->random, 1, 70), "framerate", GST_TYPE_FRACTION, 30, 1, NULL);
     g_object_set(part(subject, "camera"), "caps", caps, NULL);
 }
@@ -109,9 +110,9 @@ static void play_on(const Subject *subject)
 
 static gpointer direct(gpointer data)
 {
-    static void (*const steps[])(const Subject *) = {
-        change_caps, change_convert, change_norm, offer_a_bad_value,
-        change_state, flush, play_on, play_on};
+    static void (*const steps[])(const Subject *) = {change_caps,       change_convert, change_norm,
+                                                     offer_a_bad_value, change_state,   flush,
+                                                     play_on,           play_on};
     const Subject *subject = data;
     const char *count = g_getenv("NN_STRESS_STEPS");
     for (long i = count ? strtol(count, NULL, 10) : 60; i > 0; i--)

@@ -117,7 +117,8 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
         const char *name;
         void (*run)(const char *, size_t);
     } targets[] = {{"weights", weights}, {"numbers", numbers}, {"dimensions", dimensions},
-                   {"strings", strings}, {"text", text}, {"config", config}, {"labels", labels}};
+                   {"strings", strings}, {"text", text},       {"config", config},
+                   {"labels", labels}};
     g_setenv("GST_REGISTRY_DISABLE", "yes", TRUE);
     gst_init(NULL, NULL);
     g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);

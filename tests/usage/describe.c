@@ -35,7 +35,8 @@ static void describe_element(const char *plugin, GstElementFactory *factory)
     g_autoptr(GstElement) element = gst_object_ref_sink(gst_element_factory_create(factory, NULL));
     printf("element\t%s\t%s\t%s\n", name, plugin,
            gst_element_factory_get_metadata(factory, GST_ELEMENT_METADATA_DESCRIPTION));
-    for (const GList *pad = gst_element_factory_get_static_pad_templates(factory); pad; pad = pad->next)
+    for (const GList *pad = gst_element_factory_get_static_pad_templates(factory); pad;
+         pad = pad->next)
         describe_pad(name, pad->data);
     guint count = 0;
     g_autofree GParamSpec **properties =
@@ -49,7 +50,9 @@ int main(int argc, char **argv)
 {
     gst_init(&argc, &argv);
     printf("struct\tGstNnGeometry\t%zu\n", sizeof(GstNnGeometry));
-    for (const char *const *plugin = (const char *[]){"nn", "nnonnx", "nnoverlay", "nnanalytics", NULL}; *plugin; plugin++) {
+    for (const char *const *plugin =
+             (const char *[]){"nn", "nnonnx", "nnoverlay", "nnanalytics", NULL};
+         *plugin; plugin++) {
         GList *features = gst_registry_get_feature_list_by_plugin(gst_registry_get(), *plugin);
         for (const GList *link = features; link; link = link->next)
             describe_element(*plugin, link->data);

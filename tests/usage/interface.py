@@ -14,7 +14,13 @@ from elements import ROOT
 
 PROMISED = ROOT / "tests/usage/interface.tsv"
 REFERENCE = ROOT / "docs/elements.md"
-TYPES = {"gchararray": "text", "gint": "int", "gdouble": "double", "gboolean": "boolean", "guint64": "uint64"}
+TYPES = {
+    "gchararray": "text",
+    "gint": "int",
+    "gdouble": "double",
+    "gboolean": "boolean",
+    "guint64": "uint64",
+}
 HEAD = "| Property | Type | Default | Meaning |\n| --- | --- | --- | --- |\n"
 INTRODUCTION = """# Elements
 
@@ -26,11 +32,18 @@ A list of numbers is text, as in `mean=0.485,0.456,0.406`, and one number stands
 
 
 def read_facts(build, wrapper=()):
-    paths = {"GST_PLUGIN_PATH_1_0": f"{build}/gst:{build}/ext", "GST_REGISTRY_1_0": f"{build}/registry.bin"}
-    text = subprocess.check_output([*wrapper, build / "tests/describe"], env=os.environ | paths, text=True)
+    paths = {
+        "GST_PLUGIN_PATH_1_0": f"{build}/gst:{build}/ext",
+        "GST_REGISTRY_1_0": f"{build}/registry.bin",
+    }
+    text = subprocess.check_output(
+        [*wrapper, build / "tests/describe"], env=os.environ | paths, text=True
+    )
     facts = [tuple(line.split("\t")) for line in text.splitlines()]
     headers = "".join(path.read_text() for path in (ROOT / "gst/nn").glob("*.h"))
-    symbols = subprocess.check_output(["nm", "-Dj", "--defined-only", build / "gst/nn/libgstnn-1.0.so"], text=True)
+    symbols = subprocess.check_output(
+        ["nm", "-Dj", "--defined-only", build / "gst/nn/libgstnn-1.0.so"], text=True
+    )
     for name in re.findall(r"^[a-z]\w+", symbols, re.MULTILINE):
         (declaration,) = re.findall(rf"\nGST_NN_API ([^;]*\b{name}\([^;]*);", headers)
         facts.append(("function", " ".join(declaration.split())))
@@ -45,7 +58,9 @@ def promises(facts):
             continue
         for structure in fact[-1].split("; "):
             start, items, end = (re.split(r"\{ (.*) \}", structure) + ["", ""])[:3]
-            end = end.replace("(int)[ 1, 2147483647 ]", "any").replace("(fraction)[ 0/1, 2147483647/1 ]", "any")
+            end = end.replace("(int)[ 1, 2147483647 ]", "any").replace(
+                "(fraction)[ 0/1, 2147483647/1 ]", "any"
+            )
             yield from ("\t".join([*fact[:-1], start + item + end]) for item in items.split(", "))
 
 
@@ -55,12 +70,16 @@ def sections(facts):
     for kind, name, *rest in facts:
         of[kind, name].append(tuple(rest))
     uses = Counter(fact[2:] for fact in facts if fact[0] == "property")
-    shared = [row for row, count in uses.items() if count >= 5 and row[0] not in ("axis", "epsilon")]
+    shared = [
+        row for row, count in uses.items() if count >= 5 and row[0] not in ("axis", "epsilon")
+    ]
 
     def table(rows):
         lines = ""
         for name, kind, default, access, meaning in rows:
-            kind = TYPES.get(kind) or ", ".join(nick for nick, _ in of["value", kind] if nick != "unset")
+            kind = TYPES.get(kind) or ", ".join(
+                nick for nick, _ in of["value", kind] if nick != "unset"
+            )
             unset = default in ("NULL", "unset", str(-(2**31)))
             default = access if access == "read-only" else "" if unset else f"`{default}`"
             meaning = meaning.replace("|", "\\|").replace("*", "\\*")

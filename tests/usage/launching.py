@@ -16,8 +16,12 @@ ENVIRONMENT = os.environ | {
 def execute(command, succeeds=True, **more):
     """A string goes through the shell."""
     options = {"env": ENVIRONMENT, "timeout": 900, "stdin": subprocess.DEVNULL} | more
-    done = subprocess.run(command, shell=isinstance(command, str), capture_output=True, text=True, **options)
-    assert (done.returncode == 0) == succeeds, f"{command}\n{done.stdout[-3000:]}{done.stderr[-3000:]}"
+    done = subprocess.run(
+        command, shell=isinstance(command, str), capture_output=True, text=True, **options
+    )
+    assert (done.returncode == 0) == succeeds, (
+        f"{command}\n{done.stdout[-3000:]}{done.stderr[-3000:]}"
+    )
     return done
 
 

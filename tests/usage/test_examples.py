@@ -14,7 +14,9 @@ from pictures import IMAGEIO
 from PIL import Image
 
 EXAMPLES = ROOT / "examples"
-APPS = pytest.mark.parametrize("app", [BUILD / "examples/camera", EXAMPLES / "camera.py"], ids=["C", "Python"])
+APPS = pytest.mark.parametrize(
+    "app", [BUILD / "examples/camera", EXAMPLES / "camera.py"], ids=["C", "Python"]
+)
 # The scripts make and use a build of their own.
 PLAIN = {name: value for name, value in os.environ.items() if not name.startswith("GST_")}
 
@@ -24,14 +26,21 @@ def test_a_camera_app_finds_the_red_spot(tmp_path, app):
     picture = np.zeros((512, 600, 3), "u1")
     picture[100:102, 400:402, 0] = 255
     Image.fromarray(picture).save(tmp_path / "spot.png")
-    assert execute([app, f"filesrc location={tmp_path}/spot.png ! pngdec"]).stdout.endswith("at 401,101 in the frame\n")
+    assert execute([app, f"filesrc location={tmp_path}/spot.png ! pngdec"]).stdout.endswith(
+        "at 401,101 in the frame\n"
+    )
 
 
 @APPS
 def test_a_camera_app_stops_on_ctrl_c(app):
     command = ["stdbuf", "-oL", app, "videotestsrc is-live=true"]
-    with subprocess.Popen(command, env=ENVIRONMENT, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
-                          preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
+    with subprocess.Popen(
+        command,
+        env=ENVIRONMENT,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
         assert b"red peaks" in process.stdout.readline()
         process.send_signal(signal.SIGINT)
         assert process.communicate(timeout=60)[1] == b""
@@ -40,7 +49,9 @@ def test_a_camera_app_stops_on_ctrl_c(app):
 
 @APPS
 def test_a_camera_app_says_what_failed(app):
-    assert "not found" in execute([app, "filesrc location=/no/camera ! pngdec"], succeeds=False).stderr
+    assert (
+        "not found" in execute([app, "filesrc location=/no/camera ! pngdec"], succeeds=False).stderr
+    )
 
 
 def script(name, *arguments, **more):
@@ -48,7 +59,9 @@ def script(name, *arguments, **more):
 
 
 def reported(output):
-    return {name: value.strip() for name, value in (line.split(":", 1) for line in output.splitlines())}
+    return {
+        name: value.strip() for name, value in (line.split(":", 1) for line in output.splitlines())
+    }
 
 
 @pytest.mark.full
@@ -80,5 +93,13 @@ def test_detect():
     changed = (drawn != np.asarray(Image.open(IMAGEIO / "astronaut.png"))).any(2).mean()
     assert 0.005 < changed < 0.1
     video = Path(reported(script("detect.sh", IMAGEIO / "realshort.mp4").stdout)["Annotated"])
-    frames = execute(["gst-launch-1.0", "-v", "filesrc", f"location={video}", *"! matroskademux ! fakesink silent=false".split()])
+    frames = execute(
+        [
+            "gst-launch-1.0",
+            "-v",
+            "filesrc",
+            f"location={video}",
+            *["!", "matroskademux", "!", "fakesink", "silent=false"],
+        ]
+    )
     assert frames.stdout.count("chain") == 36

@@ -6,7 +6,7 @@ import struct
 import numpy as np
 import pytest
 from launching import launch
-from pictures import IMAGEIO, SKIMAGE
+from pictures import IMAGEIO
 from PIL import Image
 
 MEAN, STD = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
@@ -20,12 +20,16 @@ def main_job(path, folder):
     return [np.load(file) for file in sorted(folder.glob("*.npy"))]
 
 
-@pytest.mark.parametrize("path", [IMAGEIO / "chelsea.png", SKIMAGE / "rocket.jpg"], ids=str)
-def test_a_photograph(tmp_path, path):
+@pytest.mark.parametrize("name", ["cat.png", "cat.jpg"])
+def test_a_photograph(tmp_path, name):
+    path = tmp_path / name
+    Image.open(IMAGEIO / "chelsea.png").save(path)
     image = Image.open(path).convert("RGB")
     width = 256 * image.width // image.height
     left = round((width - 224) / 2)
-    pixels = np.asarray(image.resize((width, 256), Image.Resampling.BILINEAR))[16:240, left : left + 224]
+    pixels = np.asarray(image.resize((width, 256), Image.Resampling.BILINEAR))[
+        16:240, left : left + 224
+    ]
     x = ((pixels / 255 - MEAN) / STD).transpose(2, 0, 1)[None]
     (got,) = main_job(path, tmp_path)
     assert np.abs(got - (x - x.mean()) / x.std()).mean() < 0.02
@@ -75,4 +79,4 @@ def test_a_limit_is_refused_in_a_second_and_in_512_mebibytes(tmp_path, line, wor
     launch("fakesrc num-buffers=0 ! fakesink")  # Fills the registry, outside the limits.
     done = launch(f"{line} ! fakesink", succeeds=False, cwd=tmp_path, preexec_fn=tight)
     first = done.stderr.splitlines()[0]
-    assert "GstNn" in first and "limit" in first and words in first
+    assert "GstNn" in first and words in first

@@ -11,10 +11,7 @@ from pictures import Frame, photograph
 
 pytestmark = pytest.mark.full
 
-PHOTOGRAPHS = (
-    "astronaut.png chelsea.png coffee.png rocket.jpg motorcycle_left.png hubble_deep_field.jpg "
-    "retina.jpg ihc.png camera.png coins.png moon.png clock_motion.png"
-).split()
+PHOTOGRAPHS = ["astronaut.png", "chelsea.png", "coffee.png", "rocket.jpg", "motorcycle_left.png", "hubble_deep_field.jpg", "retina.jpg", "ihc.png", "camera.png", "coins.png", "moon.png", "clock_motion.png"]
 
 
 def dense(rgb, name):
@@ -42,12 +39,18 @@ def test_logits_are_closer_than_the_usual_chain_s():
 
     def distance(chain, name):
         lines = [f"{chain(rgb, name)} ! nnonnx model={folder}/model.onnx" for rgb in pictures]
-        got = [run(line, dense(rgb, name)).outputs[0].tensor for line, rgb in zip(lines, pictures, strict=True)]
+        got = [
+            run(line, dense(rgb, name)).outputs[0].tensor
+            for line, rgb in zip(lines, pictures, strict=True)
+        ]
         return np.abs(np.array(got) - expected).mean()
 
     ratios = {}
     for name in ("RGB", "NV12"):
-        ours, theirs = distance(lambda *_: f"nnconvert config={folder}", name), distance(usual_chain, name)
+        ours, theirs = (
+            distance(lambda *_: f"nnconvert config={folder}", name),
+            distance(usual_chain, name),
+        )
         ratios[name] = theirs / ours
         print(f"{name}: ours {ours:.4f}, the usual chain {theirs:.4f}, ratio {ratios[name]:.1f}")
     assert ratios["RGB"] >= 5 and ratios["NV12"] > 1
@@ -79,7 +82,10 @@ def detecting(rgb, tmp_path, threshold):
 
 
 def test_detr_finds_what_transformers_finds(tmp_path):
-    pictures = [photograph(name) for name in ("astronaut.png", "chelsea.png", "coffee.png", "motorcycle_left.png")]
+    pictures = [
+        photograph(name)
+        for name in ("astronaut.png", "chelsea.png", "coffee.png", "motorcycle_left.png")
+    ]
     results = by_library([("detections", onnx_folder(DETR), rgb) for rgb in pictures])
     for rgb, rows in zip(pictures, results, strict=True):
         found = messages(launch(f"{detecting(rgb, tmp_path, 0.9)} ! fakesink").stdout, "detection")
@@ -87,7 +93,11 @@ def test_detr_finds_what_transformers_finds(tmp_path):
         assert len(found) == len(expected) > 0
         for row in expected:
             box = np.clip(row[:4], 0, rgb.shape[1::-1] * 2)
-            sides = [[int(each[key]) for key in ("x", "y", "width", "height")] for each in found if int(each["class"]) == row[5]]
+            sides = [
+                [int(each[key]) for key in ("x", "y", "width", "height")]
+                for each in found
+                if int(each["class"]) == row[5]
+            ]
             best = max(overlap(box, np.array([x, y, x + w, y + h])) for x, y, w, h in sides)
             print(f"class {row[5]:.0f}: IoU {best:.3f}")
             assert best >= 0.95

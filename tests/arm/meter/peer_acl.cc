@@ -10,7 +10,8 @@
 
 using namespace arm_compute;
 
-namespace {
+namespace
+{
 
 struct Made {
     Tensor input, output, parameters[4];

@@ -33,7 +33,9 @@ def read_runs(folder: Path) -> list[Run]:
 
 
 def output_of(command: str, text: str) -> str:
-    return subprocess.run(command.split(), input=text, text=True, stdout=subprocess.PIPE, check=True).stdout
+    return subprocess.run(
+        command.split(), input=text, text=True, stdout=subprocess.PIPE, check=True
+    ).stdout
 
 
 def figures(run: Run) -> list[float]:
@@ -54,14 +56,21 @@ def print_tables(folder: Path) -> None:
     with ThreadPoolExecutor(cpu_count()) as pool:
         for run, found in zip(runs, pool.map(figures, runs), strict=True):
             print(".", end="", file=sys.stderr, flush=True)
-            rows[run.name][run.runner] = list(map(min, rows[run.name].get(run.runner, found), found))
+            rows[run.name][run.runner] = list(
+                map(min, rows[run.name].get(run.runner, found), found)
+            )
     for title, columns in [
-        ("An output pixel on aarch64, ours / libyuv and a loop", ["Counted instructions", *(f"Modelled {cpu} cycles" for cpu in CPUS)]),
+        (
+            "An output pixel on aarch64, ours / libyuv and a loop",
+            ["Counted instructions", *(f"Modelled {cpu} cycles" for cpu in CPUS)],
+        ),
         ("An element on aarch64, ours / the Arm Compute Library", ["Counted instructions"]),
     ]:
         print(f"\n## {title}\n\n| Job | {' | '.join(columns)} |\n|{' --- |' * (1 + len(columns))}")
         for name, runners in rows.items():
-            cells = [" / ".join(f"{x:.2f}" for x in cell) for cell in zip(*runners.values(), strict=True)]
+            cells = [
+                " / ".join(f"{x:.2f}" for x in cell) for cell in zip(*runners.values(), strict=True)
+            ]
             if len(cells) == len(columns):
                 print(f"| {name} | {' | '.join(cells)} |")
 
@@ -72,7 +81,9 @@ def check(counts: dict[str, float]) -> bool:
     for name in sorted(recorded.keys() | counts.keys()):
         holds = name in counts and counts[name] <= MOST_GROWTH * float(recorded.get(name, 0))
         failures += not holds
-        print(f"{'ok' if holds else 'not ok'} {name}: {counts.get(name)}, recorded {recorded.get(name)}")
+        print(
+            f"{'ok' if holds else 'not ok'} {name}: {counts.get(name)}, recorded {recorded.get(name)}"
+        )
     return not failures
 
 

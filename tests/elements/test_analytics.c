@@ -1,0 +1,80 @@
+/* GStreamer's own analytics metas and tensor decoders. */
+#include <glib/gstdio.h>
+#include <gst/analytics/analytics.h>
+
+#include "tests/support/suite.h"
+
+/* The one detection that the line puts on a frame of 200x100 is a box of 40x20 at 30,50. */
+static void check_detection(const char *line, const char *caps, GstBuffer *tensor,
+                            const char *label)
+{
+    g_autofree char *whole =
+        g_strdup_printf("appsrc name=model format=time ! e.tensors videotestsrc num-buffers=1 ! %s "
+                        "! e.video %s ! appsink name=sink",
+                        VIDEO("RGB", 200, 100), line);
+    g_autoptr(GstElement) pipeline = launch(whole);
+    g_autoptr(GstElement) model = gst_bin_get_by_name(GST_BIN(pipeline), "model");
+    g_autoptr(GstElement) sink = gst_bin_get_by_name(GST_BIN(pipeline), "sink");
+    g_autoptr(GstSample) sample = NULL;
+    GstFlowReturn flow = GST_FLOW_OK;
+    gst_util_set_object_arg(G_OBJECT(model), "caps", caps);
+    gst_element_set_state(pipeline, GST_STATE_PLAYING);
+    g_signal_emit_by_name(model, "push-buffer", at_time(tensor, 0), &flow);
+    gst_buffer_unref(tensor);
+    g_signal_emit_by_name(sink, "try-pull-sample", 30 * GST_SECOND, &sample);
+    assert_message(GST_ELEMENT_BUS(pipeline), GST_MESSAGE_ERROR, NULL);
+    gst_element_set_state(pipeline, GST_STATE_NULL);
+
+    GstAnalyticsRelationMeta *meta =
+        gst_buffer_get_analytics_relation_meta(gst_sample_get_buffer(sample));
+    GstAnalyticsODMtd found;
+    gint box[4];
+    gfloat score = 0;
+    fail_unless(meta && gst_analytics_relation_get_length(meta) == 1);
+    fail_unless(gst_analytics_relation_meta_get_od_mtd(meta, 0, &found));
+    gst_analytics_od_mtd_get_location(&found, box, box + 1, box + 2, box + 3, &score);
+    fail_unless(box[0] == 30 && box[1] == 50 && box[2] == 40 && box[3] == 20 && score == 0.75F);
+    fail_unless_equals_string(g_quark_to_string(gst_analytics_od_mtd_get_obj_type(&found)), label);
+}
+
+GST_START_TEST(test_nnattach_adds_a_relation_meta)
+{
+    check_detection("nnattach name=e", TENSORS("float32", "6:1:1"),
+                    FLOATS(0.15, 0.5, 0.35, 0.7, 0.75, 7), "7");
+}
+GST_END_TEST
+
+GST_START_TEST(test_upstream_s_decoder_reads_our_tensors)
+{
+    g_autofree char *labels = NULL;
+    g_close(g_file_open_tmp(NULL, &labels, NULL), NULL);
+    fail_unless(g_file_set_contents(labels, "cat\ndog\n", -1, NULL));
+    g_autofree char *line =
+        g_strdup_printf("nntensormeta name=e ! yolov8tensordec label-file=%s", labels);
+    check_detection(line, TENSORS("float32", "2:6:1"),
+                    FLOATS(9, 50, 9, 60, 4, 40, 4, 20, 0.1, 0.2, 0.1, 0.75), "dog");
+    g_remove(labels);
+}
+GST_END_TEST
+
+static const char *const refusals[][2] = {
+    {"! fakesink", "ids must be set"},
+    {"ids=a,b ! fakesink", "ids has 2 names"},
+    {"! yolov8tensordec ! fakesink", "decoder's yolo-v8-out"},
+};
+
+GST_START_TEST(test_refusal)
+{
+    g_autofree char *line =
+        g_strconcat("videotestsrc num-buffers=1 ! tee name=t ! queue ! nnconvert ! e.tensors "
+                    "t. ! queue ! nntensormeta name=e ",
+                    refusals[__i__][0], NULL);
+    g_autoptr(GstElement) pipeline = launch(line);
+    g_autofree char *error = play(pipeline);
+    gst_element_set_state(pipeline, GST_STATE_NULL);
+    assert_contains(error, refusals[__i__][1]);
+}
+GST_END_TEST
+
+SUITE("analytics", ADD(test_nnattach_adds_a_relation_meta),
+      ADD(test_upstream_s_decoder_reads_our_tensors), ADD_EACH(test_refusal, refusals))

@@ -1,0 +1,123 @@
+"""Runs every launch line in the docs, with stand-ins for devices, models and other projects."""
+
+import json
+import re
+import struct
+
+import numpy as np
+import onnx
+import pytest
+from elements import ROOT
+from launching import ENVIRONMENT, execute
+from models import RESNET, onnx_folder
+from onnx import helper, numpy_helper
+from pictures import IMAGEIO, SKIMAGE
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+STAND_INS = {
+    r"(v4l2src|libcamerasrc)( \S+=\S+)* ! image/jpeg,(\S+)": r"videotestsrc num-buffers=3 ! video/x-raw,\3 ! jpegenc",
+    r"(v4l2src|libcamerasrc)( \S+=\S+)*": "videotestsrc num-buffers=3 is-live=true",
+    r"rtspsrc( \S+=\S+)*": "filesrc location=video.mp4 ! qtdemux ! rtph264pay",
+    r"tcpserversink( \S+=\S+)*": "filesink location=sent.gdp",
+    r"tcpclientsrc( \S+=\S+)*": "videotestsrc num-buffers=3 ! nnconvert recipe=imagenet ! gdppay",
+    r"tensor_filter( \S+=\S+)*": "other/tensors,dimensions=3:224:224:1,types=uint8 "
+    " ! nnreshape shape=1,-1 ! nnslice starts=0 ends=1000 axes=1",
+    r"autovideosink|tensor_sink": "fakesink",
+}
+
+
+def launch_lines():
+    for page in PAGES:
+        text = re.sub(r"\s*\\\n\s*", " ", page.read_text())
+        for i, line in enumerate(re.findall(r"^gst-launch-1\.0 .*", text, re.MULTILINE)):
+            marks = [pytest.mark.full] if re.search("nnonnx|nnoverlay|resnet18/", line) else []
+            yield pytest.param(line, id=f"{page.name}-{i}", marks=marks)
+
+
+def save_model(path, side, nodes, shape, **constants):
+    ports = [
+        helper.make_tensor_value_info(name, 1, dims)
+        for name, dims in [("x", ["n", 3, side, side]), ("y", ["n", *shape])]
+    ]
+    values = [numpy_helper.from_array(value, name) for name, value in constants.items()]
+    graph = helper.make_graph(nodes, "stand-in", ports[:1], ports[1:], values)
+    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 14)]), path)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    path = tmp_path_factory.mktemp("manual")
+    (path / "photo.jpg").symlink_to(SKIMAGE / "rocket.jpg")
+    (path / "video.mp4").symlink_to(IMAGEIO / "realshort.mp4")
+    (path / "captions.txt").write_text("I'm here!!\n")
+    for name, count in [("coco.txt", 80), ("imagenet.txt", 1000)]:
+        (path / name).write_text("".join(f"class {i}\n" for i in range(count)))
+    header = json.dumps(
+        {
+            f"bn1.{name}": {"dtype": "F32", "shape": [3], "data_offsets": [0, 12]}
+            for name in ("weight", "running_mean", "running_var")
+        }
+    ).encode()
+    (path / "model.safetensors").write_bytes(
+        struct.pack("<Q", len(header)) + header + struct.pack("<3f", 1, 2, 3)
+    )
+
+    # The detector sees one box in every frame.
+    boxes = np.zeros((1, 84, 20), "float32")
+    boxes[0, :5, 0] = [300, 300, 100, 100, 0.9]
+    nodes = [
+        helper.make_node("ReduceMean", ["x"], ["mean"], axes=[1, 2, 3]),
+        helper.make_node("Reshape", ["mean", "shape"], ["flat"]),
+        helper.make_node("Mul", ["flat", "zero"], ["zeros"]),
+        helper.make_node("Add", ["zeros", "boxes"], ["y"]),
+    ]
+    save_model(
+        path / "yolo.onnx",
+        640,
+        nodes,
+        [84, 20],
+        shape=np.array([-1, 1, 1]),
+        zero=np.zeros(1, "float32"),
+        boxes=boxes,
+    )
+    save_model(path / "segmenter.onnx", 64, [helper.make_node("Relu", ["x"], ["y"])], [3, 64, 64])
+    return path
+
+
+@pytest.mark.parametrize("line", launch_lines())
+def test_launch_line(folder, line):
+    environment = ENVIRONMENT
+    for pattern, stand_in in STAND_INS.items():
+        line = re.sub(pattern, stand_in, line)
+    if "resnet18/" in line and not (folder / "resnet18").exists():
+        (folder / "resnet18").symlink_to(onnx_folder(RESNET))
+    if "nntensormeta" in line:
+        execute([ROOT / "tests/newest-gstreamer.sh", "build"], env=None)
+        line = f"{ROOT}/tests/newest-gstreamer.sh {line}"
+        environment = ENVIRONMENT | {
+            "LD_LIBRARY_PATH": "",
+            "GST_PLUGIN_PATH_1_0": f"{ROOT}/build-newest/gst:{ROOT}/build-newest/ext",
+        }
+    done = execute(line, cwd=folder, env=environment, errors="replace")
+    assert "Got EOS" in done.stdout and "WARNING" not in done.stdout + done.stderr
+
+
+def test_every_operator_has_a_launch_line():
+    lines = " ".join(parameters.values[0] for parameters in launch_lines())
+    names = re.findall(r"^## (\w+)$", (ROOT / "docs/elements.md").read_text(), re.MULTILINE)
+    assert len(names) > 30 and [name for name in names if f" {name} " not in lines] == []
+
+
+def test_the_gst_check_example(tmp_path):
+    (code,) = re.findall(r"```c\n(.*?)```", (ROOT / "docs/testing.md").read_text(), re.DOTALL)
+    (tmp_path / "test.c").write_text(code)
+    output = execute(
+        "cc test.c $(pkg-config --cflags --libs gstreamer-check-1.0) && ./a.out", cwd=tmp_path
+    ).stdout
+    assert "100%: Checks: 1" in output
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
