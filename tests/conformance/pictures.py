@@ -17,8 +17,18 @@ MATRICES = {
     "1:4:0:0": (0.299, 0.114, True),
 }
 # How many pixels share a chroma sample, down and across.
-YUV = {"NV12": (2, 2), "NV21": (2, 2), "NV16": (1, 2), "I420": (2, 2), "YV12": (2, 2), "Y42B": (1, 2),
-       "Y444": (1, 1), "YUY2": (1, 2), "UYVY": (1, 2), "P010_10LE": (2, 2)}  # fmt: skip
+YUV = {
+    "NV12": (2, 2),
+    "NV21": (2, 2),
+    "NV16": (1, 2),
+    "I420": (2, 2),
+    "YV12": (2, 2),
+    "Y42B": (1, 2),
+    "Y444": (1, 1),
+    "YUY2": (1, 2),
+    "UYVY": (1, 2),
+    "P010_10LE": (2, 2),
+}
 RGB = ["RGB", "BGR", "RGBx", "BGRx", "xRGB", "xBGR", "RGBA", "BGRA", "ARGB", "ABGR"]
 FORMATS = [*YUV, *RGB, "GRAY8", "GRAY16_LE", "GRAY16_BE"]
 

@@ -15,9 +15,20 @@ MODELS = [
     "facebook/dinov2-small",
     DETR,
 ]
-CLASSES = (
-    ["ViT", "DeiT", "Beit", "CLIP", "Siglip", "ConvNext", "Bit", "MobileNetV1", "MobileNetV2", "Segformer", "DPT", "Detr"]
-)
+CLASSES = [
+    "ViT",
+    "DeiT",
+    "Beit",
+    "CLIP",
+    "Siglip",
+    "ConvNext",
+    "Bit",
+    "MobileNetV1",
+    "MobileNetV2",
+    "Segformer",
+    "DPT",
+    "Detr",
+]
 
 
 def processor(name, ending="ImageProcessor", **fields):

@@ -112,10 +112,18 @@ def test_photograph_agrees_with_pillow_and_opencv(picture, method):
 @pytest.mark.parametrize("layout", ["nchw", "nhwc"])
 @pytest.mark.parametrize(
     "number",
-    [FLOAT32, Format("float16"), Format("int8", 0.0187, -14), Format("uint8", 0.0187, 114), Format("int8", 0.003, 0),
-     Format("uint8", 0.2, 100), Format("int16", 2**-12, 0), Format("uint16", 1e-4, 30000)],
+    [
+        FLOAT32,
+        Format("float16"),
+        Format("int8", 0.0187, -14),
+        Format("uint8", 0.0187, 114),
+        Format("int8", 0.003, 0),
+        Format("uint8", 0.2, 100),
+        Format("int16", 2**-12, 0),
+        Format("uint16", 1e-4, 30000),
+    ],
     ids=str,
-)  # fmt: skip
+)
 def test_number_formats(number, layout):
     settings = element("", layout=layout, color="rgb", **IMAGENET, **number.as_output)
     for name in ["RGB", "GRAY8", "GRAY16_LE"]:

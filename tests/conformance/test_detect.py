@@ -61,9 +61,17 @@ def test_yolo(rng, version, number, count, power, agnostic):
             rows(corners(x[:, :4] / size), best, x[:, -5:].argmax(1), 0.3, 0.4321, 30, agnostic)
         )
     launch = element(
-        "nndetect", format=version, threshold=0.3, iou=0.4321, max_detections=30, class_agnostic=agnostic,
-        normalized=bool(number.scale), input_width=640, input_height=480, **number.as_input,
-    )  # fmt: skip
+        "nndetect",
+        format=version,
+        threshold=0.3,
+        iou=0.4321,
+        max_detections=30,
+        class_agnostic=agnostic,
+        normalized=bool(number.scale),
+        input_width=640,
+        input_height=480,
+        **number.as_input,
+    )
     got = apply(launch, stored if objectness else stored.transpose(0, 2, 1)).tensor
     FLOAT32.check(got, np.array(expected))
 

@@ -59,7 +59,8 @@ def test_a_region_is_cut_then_turned_then_resized(rng, name, turn):
         source = [int(n) for n in (*rng.integers(0, 40, 2), *rng.integers(20, 80, 2))]
         layout, dtype = rng.choice(["nchw", "nhwc"]), rng.choice(["float32", "uint16"])
         output = convert(
-            f"regions=true width=45 height=37 fit=letterbox pad-value=0 pixel-scale=1 color=rgb video-direction={turn} "
+            f"regions=true width=45 height=37 fit=letterbox pad-value=0 pixel-scale=1 "
+            f"color=rgb video-direction={turn} "
             f"antialias={antialias} layout={layout} dtype={dtype}",
             frame.step(regions=[[*source, "cat"]]),
         )

@@ -98,5 +98,5 @@ def test_refusals(model, tmp_path):
     [("int64", ["batch", "tokens"]), ("float32", [1, 16000]), ("float32", [1, 64, 56, 56])],
 )
 def test_a_model_whose_input_is_no_image(model, dtype, shape):
-    with pytest.raises(Refused, match="m.onnx"):
+    with pytest.raises(Refused, match=r"m\.onnx"):
         run(f"nnconvert ! {identity(model, dtype, shape)}", Frame.of(photograph(), "RGB").step())

@@ -133,7 +133,8 @@ def resize(x, a, roi=None, scales=None, sizes=None):
     )
 
 
-# From the input, the attributes and the other inputs, to a launch line. "shape" and "dtype" are the output's.
+# From the input, the attributes and the other inputs, to a launch line.
+# "shape" and "dtype" are the output's.
 LAUNCHES = {
     "BatchNormalization": batchnorm,
     "InstanceNormalization": lambda x, a, gamma, beta: element(

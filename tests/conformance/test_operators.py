@@ -153,9 +153,28 @@ erf = np.vectorize(math.erf)
 FUNCTIONS = {
     **{
         name: getattr(np, name)
-        for name in ["abs", "ceil", "cos", "cosh", "exp", "floor", "log", "reciprocal", "sign", "sin", "sinh", "sqrt", "square", "tan", "tanh"]
+        for name in [
+            "abs",
+            "ceil",
+            "cos",
+            "cosh",
+            "exp",
+            "floor",
+            "log",
+            "reciprocal",
+            "sign",
+            "sin",
+            "sinh",
+            "sqrt",
+            "square",
+            "tan",
+            "tanh",
+        ]
     },
-    **{name: getattr(np, f"arc{name[1:]}") for name in ["acos", "acosh", "asin", "asinh", "atan", "atanh"]},
+    **{
+        name: getattr(np, f"arc{name[1:]}")
+        for name in ["acos", "acosh", "asin", "asinh", "atan", "atanh"]
+    },
     "identity": lambda x: x,
     "celu": lambda x: np.where(x < 0, np.expm1(x), x),
     "clip": lambda x: x,
@@ -214,9 +233,17 @@ def test_math(rng, function):
 
 
 ARITHMETIC = {
-    "add": np.add, "sub": np.subtract, "mul": np.multiply, "div": np.divide, "pow": np.power, "min": np.minimum,
-    "max": np.maximum, "prelu": lambda x, c: np.where(x < 0, x * c, x), "greater": np.greater, "less": np.less,
-}  # fmt: skip
+    "add": np.add,
+    "sub": np.subtract,
+    "mul": np.multiply,
+    "div": np.divide,
+    "pow": np.power,
+    "min": np.minimum,
+    "max": np.maximum,
+    "prelu": lambda x, c: np.where(x < 0, x * c, x),
+    "greater": np.greater,
+    "less": np.less,
+}
 
 
 @pytest.mark.parametrize("function", ARITHMETIC)
@@ -260,13 +287,17 @@ def test_arith_keeps_the_digits_of_a_large_operand():
 
 
 REDUCTIONS = {
-    "sum": np.sum, "mean": np.mean, "min": np.min, "max": np.max, "prod": np.prod,
+    "sum": np.sum,
+    "mean": np.mean,
+    "min": np.min,
+    "max": np.max,
+    "prod": np.prod,
     "l1": lambda x, **k: np.sum(np.abs(x), **k),
     "l2": lambda x, **k: np.sqrt(np.sum(x * x, **k)),
     "sumsquare": lambda x, **k: np.sum(x * x, **k),
     "logsum": lambda x, **k: np.log(np.sum(x, **k)),
     "logsumexp": lambda x, **k: np.log(np.sum(np.exp(x), **k)),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("function", REDUCTIONS)

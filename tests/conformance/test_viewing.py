@@ -8,7 +8,19 @@ from elements import Refused, apply, run, tensors
 from formats import some_shape
 from pictures import Frame, photograph
 
-TYPES = ["float16", "float32", "float64", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"]
+TYPES = [
+    "float16",
+    "float32",
+    "float64",
+    "int8",
+    "uint8",
+    "int16",
+    "uint16",
+    "int32",
+    "uint32",
+    "int64",
+    "uint64",
+]
 
 
 def test_numpy_loads_each_tensor(rng):

@@ -57,7 +57,7 @@ def promises(facts):
             yield "\t".join(fact[:-1] if fact[0] in ("element", "property") else fact)
             continue
         for structure in fact[-1].split("; "):
-            start, items, end = (re.split(r"\{ (.*) \}", structure) + ["", ""])[:3]
+            start, items, end = [*re.split(r"\{ (.*) \}", structure), "", ""][:3]
             end = end.replace("(int)[ 1, 2147483647 ]", "any").replace(
                 "(fraction)[ 0/1, 2147483647/1 ]", "any"
             )

@@ -15,7 +15,7 @@ from pictures import IMAGEIO, SKIMAGE
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 STAND_INS = {
-    r"(v4l2src|libcamerasrc)( \S+=\S+)* ! image/jpeg,(\S+)": r"videotestsrc num-buffers=3 ! video/x-raw,\3 ! jpegenc",
+    "! image/jpeg": "! jpegenc ! image/jpeg",
     r"(v4l2src|libcamerasrc)( \S+=\S+)*": "videotestsrc num-buffers=3 is-live=true",
     r"rtspsrc( \S+=\S+)*": "filesrc location=video.mp4 ! qtdemux ! rtph264pay",
     r"tcpserversink( \S+=\S+)*": "filesink location=sent.gdp",

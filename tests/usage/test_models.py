@@ -11,7 +11,20 @@ from pictures import Frame, photograph
 
 pytestmark = pytest.mark.full
 
-PHOTOGRAPHS = ["astronaut.png", "chelsea.png", "coffee.png", "rocket.jpg", "motorcycle_left.png", "hubble_deep_field.jpg", "retina.jpg", "ihc.png", "camera.png", "coins.png", "moon.png", "clock_motion.png"]
+PHOTOGRAPHS = [
+    "astronaut.png",
+    "chelsea.png",
+    "coffee.png",
+    "rocket.jpg",
+    "motorcycle_left.png",
+    "hubble_deep_field.jpg",
+    "retina.jpg",
+    "ihc.png",
+    "camera.png",
+    "coins.png",
+    "moon.png",
+    "clock_motion.png",
+]
 
 
 def dense(rgb, name):
@@ -28,7 +41,8 @@ def usual_chain(rgb, name):
         "videoconvert ! video/x-raw,format=RGB ! videoscale add-borders=false "
         f"! video/x-raw,width={width},height={height},pixel-aspect-ratio=1/1 "
         "! nnconvert mean=0.485,0.456,0.406 std=0.229,0.224,0.225 "
-        f"width={width} height={height} ! nnslice axes=2,3 starts={top},{left} ends={top + 224},{left + 224}"
+        f"width={width} height={height} "
+        f"! nnslice axes=2,3 starts={top},{left} ends={top + 224},{left + 224}"
     )
 
 
@@ -76,7 +90,8 @@ def detecting(rgb, tmp_path, threshold):
     return (
         f"-m filesrc location={tmp_path}/frame ! rawvideoparse format=rgbx width={rgb.shape[1]} "
         f"height={len(rgb)} ! tee name=t t. ! queue ! nnconvert config={folder} "
-        f"! nnonnx model={folder}/model.onnx ! nndetect format=detr threshold={threshold} ! a.tensors "
+        f"! nnonnx model={folder}/model.onnx "
+        f"! nndetect format=detr threshold={threshold} ! a.tensors "
         f"t. ! queue ! nnattach name=a labels={folder}"
     )
 
@@ -106,7 +121,8 @@ def test_detr_finds_what_transformers_finds(tmp_path):
 def test_the_cascade_classifies_each_region(tmp_path):
     folder = onnx_folder(RESNET)
     output = launch(
-        f"{detecting(photograph('coffee.png'), tmp_path, 0.9)} ! nnconvert regions=true config={folder} "
+        f"{detecting(photograph('coffee.png'), tmp_path, 0.9)} "
+        f"! nnconvert regions=true config={folder} "
         f"! nnonnx model={folder}/model.onnx ! nnlabels labels={folder}/labels.txt ! fakesink"
     ).stdout
     detected = {each["region-id"]: each["label"] for each in messages(output, "detection")}

@@ -81,9 +81,8 @@ def check(counts: dict[str, float]) -> bool:
     for name in sorted(recorded.keys() | counts.keys()):
         holds = name in counts and counts[name] <= MOST_GROWTH * float(recorded.get(name, 0))
         failures += not holds
-        print(
-            f"{'ok' if holds else 'not ok'} {name}: {counts.get(name)}, recorded {recorded.get(name)}"
-        )
+        verdict = "ok" if holds else "not ok"
+        print(f"{verdict} {name}: {counts.get(name)}, recorded {recorded.get(name)}")
     return not failures
 
 
