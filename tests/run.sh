@@ -47,11 +47,13 @@ stage_native() {
     use_build "$root/build-tests"
     suites native "$but_soak" env GST_TRACERS=leaks
     suites native soak env G_SLICE=always-malloc
+    NN_SIMD=none python_tests "plain C" 'not (native or full)' tests/conformance &
     python_tests native "$chosen" tests
-    NN_SIMD=none python_tests "plain C" 'not (native or full)' tests/conformance
+    wait
 }
 
-# emulate ARCH CPU:INSTRUCTION_SET...: the slow conformance tests run once for each set of kernels.
+# emulate ARCH CPU:INSTRUCTION_SET...: the conformance tests are slow here, so they run on the first
+# CPU, and with --all on each that has other vector kernels.
 emulate() {
     local cpu covered=none
     use_arch "$1"
@@ -60,9 +62,11 @@ emulate() {
     for cpu in "${@:2}"; do
         use_cpu "${cpu%:*}"
         export NN_BUILD=$build NN_EXPECTED_SIMD=${cpu#*:} NN_WRAPPER=$qemu
-        suites "${cpu%:*}" 'core|kernels|elements-[^s]' "$qemu"
-        [[ $covered == *$NN_EXPECTED_SIMD* ]] ||
+        # qemu would translate all the code again in each forked test.
+        CK_FORK=no suites "${cpu%:*}" 'core|kernels|elements-[^s]' timeout 600 "$qemu"
+        if [[ $cpu == "$2" || ($everything == true && $covered != *$NN_EXPECTED_SIMD*) ]]; then
             python_tests "${cpu%:*}" 'not (native or full)' tests/conformance
+        fi
         covered+=" $NN_EXPECTED_SIMD"
     done
 }

@@ -155,6 +155,14 @@ static void write_line(const NnConverter *self, const NnFrame *frame, int line, 
     }
     if (!shown)
         return;
+    const uint8_t *pixels =
+        self->mixer.spread.step
+            ? nn_resampler_own_row(self->resampler, frame, line - content->y, scratch)
+            : NULL;
+    if (pixels) {
+        self->kernels.image.spread(pixels, &self->mixer.spread, &target, content->width);
+        return;
+    }
     int16_t *levels[3];
     for (int c = 0; c < 3; c++)
         levels[c] = (int16_t *)(scratch + self->levels_at[c]);

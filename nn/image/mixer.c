@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "nn/loops/affine.h"
+
 /* out[c] = sum of weights[c][k] * (in[k] - 128) + offset[c], in levels of 255. */
 typedef struct {
     double weights[3][3], offset[3];
@@ -85,6 +87,16 @@ static bool fold_bytes(NnMixer *mixer, const Matrix *matrix, int c, Scaling scal
     return true;
 }
 
+static void fold_spread(NnMixer *mixer, const NnFrameFormat *format, int c, Scaling scaling)
+{
+    NnSpread *spread = &mixer->spread;
+    spread->places[c] = (uint8_t)format->components[mixer->sources[c]].offset;
+    spread->scale[c] = (float)scaling.gain;
+    spread->offset[c] = (float)scaling.bias;
+    if (fabs(scaling.bias) > NN_SAFE_REACH)
+        spread->step = 0;
+}
+
 NnStatus nn_mixer_init(NnMixer *mixer, const NnFrameFormat *format, const NnConversion *conversion,
                        const NnKernels *kernels, NnError *error)
 {
@@ -94,6 +106,9 @@ NnStatus nn_mixer_init(NnMixer *mixer, const NnFrameFormat *format, const NnConv
     nn_image_kernels_c(&mixer->plain);
     mixer->in_bytes = nn_type_size(tensor->type) == 1 && !mixer->deep_gray;
     const Matrix matrix = choose_matrix(format, tensor->color, mixer);
+    if (format->model == NN_PIXELS_RGB && mixer->n_channels == 3 && tensor->type == NN_FLOAT32 &&
+        tensor->layout == NN_NCHW)
+        mixer->spread.step = format->components[0].step;
     double white = mixer->deep_gray ? 65535 : 255;
     double step = nn_type_is_integer(tensor->type) && tensor->quant.scale ? tensor->quant.scale : 1;
 
@@ -108,6 +123,7 @@ NnStatus nn_mixer_init(NnMixer *mixer, const NnFrameFormat *format, const NnConv
         mixer->floats.low[c] = (float)NN_MIN(scaling.bias, at_white);
         mixer->floats.high[c] = (float)NN_MAX(scaling.bias, at_white);
         fold_floats(mixer, &matrix, c, scaling);
+        fold_spread(mixer, format, c, scaling);
         mixer->in_bytes = mixer->in_bytes && fold_bytes(mixer, &matrix, c, scaling);
 
         double center = rint(NN_CLAMP(-scaling.bias / scaling.gain, 0, white));

@@ -1,5 +1,6 @@
 #include "nn/image/resampler.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* Beyond this many rows, weights of 8 bits are too coarse. */
@@ -37,6 +38,7 @@ struct NnResampler {
     const NnKernels *kernels;
     NnImageKernels plain; /* For rows too short for a vector. */
     int n_grids;
+    bool keeps_columns;
     Grid grids[2];
     int *rounded;
     size_t row_bytes, part_bytes;
@@ -152,7 +154,10 @@ static void fill_tables(const NnResampler *r, Grid *grid)
     } else if (grid->x.most_taps <= 2 && grid->y.most_taps <= 2 && !grid->x.has_negative &&
                !grid->y.has_negative && grid->length >= NN_IMAGE_MIN_RUN) {
         grid->path = PICK;
-        nn_picks_fill(&grid->picks, &grid->x, origin, grid->step, grid->length - grid->step + 1);
+        const NnComponent *u = &r->format.components[1], *v = u + 1;
+        int gap = grid->is_chroma && u->plane == v->plane ? abs(v->offset - u->offset) : 0;
+        NnPickLayout layout = {origin, grid->step, grid->length - grid->step + 1 + gap, gap};
+        nn_picks_fill(&grid->picks, &grid->x, &layout);
     } else {
         grid->path = grid->y.has_negative || grid->y.most_taps > MOST_COARSE_TAPS ? FINE : COARSE;
         fill_blends(r, grid);
@@ -181,6 +186,7 @@ void nn_resampler_set_axes(NnResampler *r, const NnAxis *x, const NnAxis *y)
     }
     for (int i = 0; i < r->n_grids; i++)
         fill_tables(r, &r->grids[i]);
+    r->keeps_columns = x->size == x->resized && !x->flipped;
 }
 
 void nn_resampler_start(const NnResampler *r, void *scratch)
@@ -242,6 +248,24 @@ static void filter_words(const NnResampler *r, const Grid *grid, const float *su
                                        -128 * NN_LEVEL_ONE);
 }
 
+static void pick_row(const NnResampler *r, const Grid *grid, const NnFrame *frame, int row,
+                     int16_t *const levels[3], char *scratch)
+{
+    const NnWeights *y = &grid->y;
+    double lower = y->lengths[row] == 2 ? y->values[row * y->stride + 1] : 0;
+    int rise = r->format.uncached ? 0 : y->firsts[NN_MIN(row + 1, y->count - 1)] - y->firsts[row];
+    for (int c = grid->first; c < grid->first + grid->count; c += 1 + grid->picks.paired) {
+        const NnComponent *component = &r->format.components[c];
+        bool swapped = grid->picks.paired && component[1].offset < component->offset;
+        const uint8_t **rows = find_rows(r, grid, frame, component->plane, row, scratch);
+        NnRowPair pair = {rows[0] + component[swapped].offset, rows[1] + component[swapped].offset,
+                          NN_MIN((int)(lower * 32768 + 0.5), INT16_MAX),
+                          rise * frame->strides[component->plane]};
+        r->kernels->image.pick(&pair, &grid->picks,
+                               swapped ? (int16_t *[]){levels[2], levels[1]} : levels + c);
+    }
+}
+
 void nn_resampler_row(const NnResampler *r, const NnFrame *frame, int row, int16_t *const levels[3],
                       void *scratch)
 {
@@ -252,21 +276,16 @@ void nn_resampler_row(const NnResampler *r, const NnFrame *frame, int row, int16
     int blended_plane = -1;
 
     for (const Grid *grid = r->grids; grid < r->grids + r->n_grids; grid++) {
-        const uint8_t **rows = NULL;
+        if (grid->path == PICK) {
+            pick_row(r, grid, frame, row, levels, scratch);
+            continue;
+        }
         for (int c = grid->first; c < grid->first + grid->count; c++) {
             const NnComponent *component = &r->format.components[c];
-            bool new_plane = !rows || component->plane != component[-1].plane;
-            if (new_plane)
-                rows = find_rows(r, grid, frame, component->plane, row, scratch);
-            if (grid->path == PICK) {
-                double lower =
-                    grid->y.lengths[row] == 2 ? grid->y.values[row * grid->y.stride + 1] : 0;
-                image->pick(rows[0] + component->offset, rows[1] + component->offset,
-                            NN_MIN((int)(lower * 32768 + 0.5), INT16_MAX), &grid->picks, levels[c]);
-                continue;
-            }
+            bool new_plane = c == grid->first || component->plane != component[-1].plane;
             if (blended_plane != component->plane)
-                blend(r, grid, rows, row, blended);
+                blend(r, grid, find_rows(r, grid, frame, component->plane, row, scratch), row,
+                      blended);
             blended_plane = component->plane;
             if (grid->path == WORDS) {
                 filter_words(r, grid, (float *)blended + component->offset / 2, levels[c], scratch);
@@ -278,4 +297,14 @@ void nn_resampler_row(const NnResampler *r, const NnFrame *frame, int row, int16
                             levels[c]);
         }
     }
+}
+
+const uint8_t *nn_resampler_own_row(const NnResampler *r, const NnFrame *frame, int row,
+                                    void *scratch)
+{
+    const Grid *grid = r->grids;
+    if (!r->keeps_columns || grid->y.most_taps > 1)
+        return NULL;
+    return find_rows(r, grid, frame, 0, row, scratch)[0] +
+           (grid->x.begin * grid->step - grid->begin);
 }

@@ -23,3 +23,7 @@ void nn_resampler_start(const NnResampler *resampler, void *scratch);
 /* Writes a row of levels for each component, or of float32 for 16-bit gray. */
 void nn_resampler_row(const NnResampler *resampler, const NnFrame *frame, int row,
                       int16_t *const levels[3], void *scratch);
+
+/* For RGB: the frame's own pixels, if the row is just those; or else NULL. */
+const uint8_t *nn_resampler_own_row(const NnResampler *resampler, const NnFrame *frame, int row,
+                                    void *scratch);

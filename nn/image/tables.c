@@ -6,7 +6,7 @@
 
 NnStatus nn_picks_allocate(NnPicks *picks, int count, NnArena *arena, NnError *error)
 {
-    size_t halves = 2 * NN_DIVIDE_UP((size_t)count, NN_PICK_GROUP);
+    size_t halves = 2 * NN_DIVIDE_UP((size_t)count, NN_PICK_GROUP / 2);
     NN_TRY(nn_arena_alloc(arena, picks->starts, halves * NN_PICK_MAX_WINDOWS, error));
     NN_TRY(nn_arena_alloc(arena, picks->shuffles, halves * NN_PICK_MAX_WINDOWS * 16, error));
     return nn_arena_alloc(arena, picks->weights, halves * 16, error);
@@ -21,14 +21,30 @@ typedef struct {
     } taps[2 * HALF];
 } Half;
 
-static void plan_half(Half *half, const NnWeights *weights, int first, int origin, int step,
-                      int bytes)
+static void place_tap(Half *half, int index, int byte, int leftmost, const NnPickLayout *layout)
+{
+    int window = half->n_windows - 1;
+    while (window > 0 && byte < half->starts[window])
+        window--;
+    if (window < 0 || byte >= half->starts[window] + NN_PICK_WINDOW) {
+        window = half->n_windows++;
+        half->starts[window] = NN_MIN(leftmost, layout->bytes - NN_PICK_WINDOW);
+    }
+    half->taps[index].window = window;
+    half->taps[index].place = byte - half->starts[window];
+}
+
+static void plan_half(Half *half, const NnWeights *weights, int index, const NnPickLayout *layout)
 {
     bool descending = weights->firsts[0] > weights->firsts[weights->count - 1];
+    int components = layout->gap ? 2 : 1, outputs = HALF / components, n_taps = 0;
     half->n_windows = 0;
-    for (int k = 0; k < HALF; k++) {
-        int output = descending ? HALF - 1 - k : k, i = NN_MIN(first + output, weights->count - 1);
-        int at[2] = {weights->firsts[i], weights->firsts[i] + 1}, rounded[2] = {0};
+    for (int k = 0; k < outputs; k++) {
+        int output = descending ? outputs - 1 - k : k,
+            i = NN_MIN(index * outputs + output, weights->count - 1);
+        /* A later output may start at this one's first tap. */
+        int leftmost = (weights->firsts[i] - layout->origin) * layout->step;
+        int at[2] = {leftmost, leftmost + layout->step}, rounded[2] = {0};
         nn_weights_round(weights, i, 256, rounded);
         /* 256 is no byte, so a lone tap is taken twice. */
         if (!rounded[0] || !rounded[1]) {
@@ -36,34 +52,27 @@ static void plan_half(Half *half, const NnWeights *weights, int first, int origi
             rounded[0] = rounded[1] = 128;
         }
         for (int tap = 0; tap < 2; tap++) {
-            int byte = (at[tap] - origin) * step, window = half->n_windows - 1;
-            while (window > 0 && byte < half->starts[window])
-                window--;
-            if (window < 0 || byte >= half->starts[window] + NN_PICK_WINDOW) {
-                /* A later output may start at this one's first tap. */
-                int leftmost = (weights->firsts[i] - origin) * step;
-                window = half->n_windows++;
-                half->starts[window] = NN_MIN(leftmost, bytes - NN_PICK_WINDOW);
+            for (int c = 0; c < components; c++, n_taps++) {
+                place_tap(half, n_taps, at[tap] + c * layout->gap, leftmost, layout);
+                half->taps[n_taps].slot = (int)nn_pick_slot(c * outputs + output, tap);
+                half->taps[n_taps].weight = rounded[tap];
             }
-            half->taps[2 * k + tap].slot = (int)nn_pick_slot(output, tap);
-            half->taps[2 * k + tap].window = window;
-            half->taps[2 * k + tap].place = byte - half->starts[window];
-            half->taps[2 * k + tap].weight = rounded[tap];
         }
     }
 }
 
-void nn_picks_fill(NnPicks *picks, const NnWeights *weights, int origin, int step, int bytes)
+void nn_picks_fill(NnPicks *picks, const NnWeights *weights, const NnPickLayout *layout)
 {
     Half half;
-    picks->n_groups = NN_DIVIDE_UP((size_t)weights->count, NN_PICK_GROUP);
+    picks->paired = layout->gap > 0;
+    picks->n_groups = NN_DIVIDE_UP((size_t)weights->count << picks->paired, NN_PICK_GROUP);
     picks->n_windows = 1;
     for (size_t h = 0; h < 2 * picks->n_groups; h++) {
-        plan_half(&half, weights, (int)h * HALF, origin, step, bytes);
+        plan_half(&half, weights, (int)h, layout);
         picks->n_windows = NN_MAX(picks->n_windows, (size_t)half.n_windows);
     }
     for (size_t h = 0; h < 2 * picks->n_groups; h++) {
-        plan_half(&half, weights, (int)h * HALF, origin, step, bytes);
+        plan_half(&half, weights, (int)h, layout);
         size_t first = h / 2 * 2 * picks->n_windows + h % 2;
         for (int window = 0; window < (int)picks->n_windows; window++) {
             picks->starts[first + 2 * window] = half.starts[NN_MIN(window, half.n_windows - 1)];

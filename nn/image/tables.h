@@ -5,9 +5,15 @@
 #include "nn/image/filter.h"
 #include "nn/kernels/image/image.h"
 
+/* Samples lie `step` bytes apart, in a row of `bytes`: a window or more. Unless `gap` is 0, another
+ * component's lie that many bytes after them. */
+typedef struct {
+    int origin, step, bytes, gap;
+} NnPickLayout;
+
 NnStatus nn_picks_allocate(NnPicks *picks, int count, NnArena *arena, NnError *error);
-/* For at most two taps. Samples lie `step` bytes apart, in a row of `bytes`: a window or more. */
-void nn_picks_fill(NnPicks *picks, const NnWeights *weights, int origin, int step, int bytes);
+/* For at most two taps. */
+void nn_picks_fill(NnPicks *picks, const NnWeights *weights, const NnPickLayout *layout);
 
 NnStatus nn_taps_allocate(NnTaps *taps, int size, int count, NnArena *arena, NnError *error);
 /* `rounded` is room for one output's weights. */

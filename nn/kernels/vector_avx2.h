@@ -136,6 +136,18 @@ NN_INLINE void b_store(void *p, Bytes x) { _mm256_storeu_si256(p, x); }
 NN_INLINE Bytes b_flip(Bytes x, uint8_t flip) { return x ^ _mm256_set1_epi8((char)flip); }
 // clang-format on
 
+/* 16 bytes for each four lanes, `stride` apart. */
+NN_INLINE Bytes b_load_windows(const uint8_t *from, size_t stride)
+{
+    return _mm256_loadu2_m128i((const __m128i *)(from + stride), (const __m128i *)from);
+}
+
+/* Each byte of `places` names one of its window's, or with 0x80 a zero. */
+NN_INLINE Ints i_from_bytes(Bytes windows, Ints places)
+{
+    return _mm256_shuffle_epi8(windows, places);
+}
+
 /* One Shorts' worth of bytes, each times 256. */
 NN_INLINE Shorts s_load_high_bytes(const void *from, uint8_t flip)
 {

@@ -183,6 +183,22 @@ NN_INLINE void i_store_pair(NnType type, void *to, Ints first, Ints second)
     }
 }
 
+NN_INLINE Bytes b_load_windows(const uint8_t *from, size_t stride)
+{
+    return b_load(from);
+}
+
+NN_INLINE Ints i_from_bytes(Bytes windows, Ints places)
+{
+#if defined(__aarch64__)
+    return (Ints)vqtbl1q_s8(windows, (uint8x16_t)places);
+#else
+    int8x8x2_t table = {{vget_low_s8(windows), vget_high_s8(windows)}};
+    return (Ints)vcombine_s8(vtbl2_s8(table, vget_low_s8((Bytes)places)),
+                             vtbl2_s8(table, vget_high_s8((Bytes)places)));
+#endif
+}
+
 NN_INLINE Shorts s_load_high_bytes(const void *from, uint8_t flip)
 {
     return vshll_n_s8(vld1_s8(from) ^ vdup_n_s8((int8_t)flip), 8);

@@ -1,9 +1,12 @@
 #include "nn/loops/moments.h"
 
+#include <string.h>
+
 #include "nn/loops/norm.h"
 
-/* How many columns are widened at a time. */
-#define STRIP ((size_t)256)
+/* Columns are summed a tile at a time, and the tiles' sums added up. */
+#define TILE_WIDTH ((size_t)512)
+#define TILE_ROWS ((size_t)16)
 
 /* A large gamma magnifies the rounding of the mean, and a large beta that of the variance. */
 static bool has_large_weights(const NnOperands *operands)
@@ -96,7 +99,7 @@ NnMoments nn_moments_of_run(const NnMomentLoop *loop, const void *tensor, size_t
 
 size_t nn_moments_scratch_bytes(void)
 {
-    return (NN_MOMENT_ROWS + 2) * STRIP * sizeof(double);
+    return (TILE_ROWS + 3) * TILE_WIDTH * sizeof(double);
 }
 
 /* While columns are added, `mean` is a pivot, `count` the sum of the deviations from it, and
@@ -108,25 +111,36 @@ static inline void add_column(NnMoments *channel, NnSums sums, double pivot, dou
     channel->squares += sums.squares + (2 * sums.sum + count * rise) * rise;
 }
 
+/* Leaves three rows of `n` reals in scratch: the pivots, the sums and the squares. */
+static void sum_strip(const NnMomentLoop *loop, const void *tensor, NnPiece column, size_t n, char *scratch)
+{
+    const NnReals *reals = loop->reals;
+    bool direct = loop->port.type == reals->type;
+    size_t row_bytes = TILE_WIDTH * reals->size;
+    char *sums = scratch + row_bytes, *squares = sums + row_bytes, *widened = squares + row_bytes;
+    nn_load(reals, &loop->port, tensor, column.at, n, scratch);
+    memset(sums, 0, 2 * row_bytes);
+    for (size_t first = 0; first < column.n; first += TILE_ROWS) {
+        size_t rows = NN_MIN(TILE_ROWS, column.n - first), at = column.at + first * column.stride;
+        for (size_t row = 0; row < rows && !direct; row++)
+            nn_load(reals, &loop->port, tensor, at + row * column.stride, n, widened + row * row_bytes);
+        reals->norm.column_sums(direct ? (const char *)tensor + at * reals->size : widened, rows,
+                                direct ? column.stride : TILE_WIDTH, n, scratch, sums, squares);
+    }
+}
+
 /* Adds `rows` rows of `width` columns, a period apart. */
 static void add_columns(const NnMomentLoop *loop, const NnInterleaving *shape, const void *tensor,
                         size_t at, size_t rows, size_t width, NnMoments *channels, char *scratch)
 {
     const NnReals *reals = loop->reals;
-    bool direct = loop->port.type == reals->type;
-    size_t channel = 0, repeat = 0, strip = direct ? NN_MOMENT_ROWS / 2 * STRIP : STRIP;
-    char *sums = scratch, *squares = sums + strip * reals->size,
-         *widened = squares + strip * reals->size;
-    for (size_t first = 0; first < width; first += strip) {
-        size_t n = NN_MIN(strip, width - first);
-        const char *x = direct ? (const char *)tensor + (at + first) * reals->size : widened;
-        for (size_t row = 0; row < rows && !direct; row++)
-            nn_load(reals, &loop->port, tensor, at + first + row * shape->period, n,
-                    widened + row * STRIP * reals->size);
-        reals->norm.column_sums(x, rows, direct ? shape->period : STRIP, n, x, sums, squares);
+    size_t channel = 0, repeat = 0;
+    for (size_t first = 0; first < width; first += TILE_WIDTH) {
+        size_t n = NN_MIN(TILE_WIDTH, width - first);
+        sum_strip(loop, tensor, (NnPiece){at + first, shape->period, rows}, n, scratch);
         for (size_t i = 0; i < n; i++) {
-            NnSums column = {nn_real(reals, sums, i), nn_real(reals, squares, i)};
-            double pivot = nn_real(reals, x, i);
+            NnSums column = {nn_real(reals, scratch, TILE_WIDTH + i), nn_real(reals, scratch, 2 * TILE_WIDTH + i)};
+double pivot = nn_real(reals, scratch, i);
             if (!is_sound(loop, column, (double)rows, 0.05)) {
                 NnMoments exact =
                     exactly(loop, tensor, (NnPiece){at + first + i, shape->period, rows});

@@ -25,7 +25,7 @@ void nn_moments_join(NnMoments *total, NnMoments part);
 
 NnMoments nn_moments_of_run(const NnMomentLoop *loop, const void *tensor, size_t at, size_t n);
 
-#define NN_MOMENT_ROWS ((size_t)64)
+#define NN_MOMENT_ROWS ((size_t)256)
 
 /* Rows of `channels` runs of `inner` elements. `period` is a whole number of rows. */
 typedef struct {

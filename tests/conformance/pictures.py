@@ -51,6 +51,7 @@ def window(x, method, antialias):
     return np.where(x < 1, near, np.where(x < 2, far, 0))
 
 
+@functools.cache
 def axis_matrix(samples, start, size, resized, method, antialias, share=1, cosited=False):
     """From a plane's samples to the `resized` outputs of pixels start..start+size."""
     first, end = start // share, -(-(start + size) // share)
@@ -72,9 +73,11 @@ def axis_matrix(samples, start, size, resized, method, antialias, share=1, cosit
     if method == "area" or (antialias and method != "nearest"):
         weights = weights * ((at >= first) & (at < end))
     matrix = np.zeros((resized, samples))
-    np.add.at(matrix.T, np.clip(at, first, end - 1), weights.T)
+    matrix[:, first:end] = weights[:, 6:-6]
+    matrix[:, first] += weights[:, :6].sum(1)
+    matrix[:, end - 1] += weights[:, -6:].sum(1)
     matrix[matrix.sum(1) == 0, end - 1] = 1
-    return matrix / matrix.sum(1, keepdims=True)
+    return csr_matrix(matrix / matrix.sum(1, keepdims=True))
 
 
 @dataclass
@@ -166,7 +169,7 @@ class Frame:
             columns = axis_matrix(
                 plane.shape[1], x, width, size[0], method, antialias, across, self.site != "jpeg"
             )
-            planes.append(csr_matrix(rows) @ plane.astype(float) @ csr_matrix(columns.T))
+            planes.append((columns @ (rows @ plane.astype(float)).T).T)
         if self.format in YUV:
             kr, kb, full = MATRICES[self.colorimetry]
             unit, top = (256, 1023 * 64) if self.format == "P010_10LE" else (1, 255)

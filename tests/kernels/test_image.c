@@ -38,12 +38,16 @@ static void test_pick(void)
             NnArena arena = {0};
             NnPicks picks;
             int step = 1 + ratio % 4, size = MAX((int)n * (1 + ratio) / 2, 16),
-                bytes = (size - 1) * step + 1;
+                gap = ratio / 4 % 2 * step / 2, bytes = (size - 1) * step + 1 + gap;
             NnWeights weights = weights_for((NnFilter){NN_BILINEAR}, size, (int)n, &arena);
             nn_picks_allocate(&picks, (int)n, &arena, NULL);
-            nn_picks_fill(&picks, &weights, 0, step, bytes);
-            const uint8_t *upper = guard_alloc(bytes, FALSE), *lower = guard_alloc(bytes, TRUE);
-            COMPARE(n, k->pick(upper, lower, ratio % 3 * 12345, &picks, y));
+            nn_picks_fill(&picks, &weights, &(NnPickLayout){0, step, bytes, gap});
+            NnRowPair rows = {guard_alloc(bytes, FALSE), guard_alloc(bytes, TRUE),
+                              ratio % 3 * 12345};
+            int16_t *unused = new_levels(n);
+            COMPARE(n, k->pick(&rows, &picks, (int16_t *[]){y, unused}));
+            if (gap)
+                COMPARE(n, k->pick(&rows, &picks, (int16_t *[]){unused, y}));
             nn_arena_clear(&arena);
         }
     }
@@ -146,6 +150,23 @@ static void test_mix(void)
     }
 }
 
+static void test_spread(void)
+{
+    FOR_LENGTHS (n, 1) {
+        for (size_t step = 3; step <= 4; step++) {
+            const NnSpread spread = {step, {step - 1, 1, 0}, {0.01F, 0.02F, -0.03F}, {-1, 2, 3}};
+            const uint8_t *pixels = guard_alloc(n * step, FALSE);
+            NnRowTarget planes[2];
+            for (int side = 0; side < 2; side++) {
+                planes[side] = new_target(n * sizeof(float), false);
+                tables[side].image.spread(pixels, &spread, &planes[side], n);
+            }
+            for (int c = 0; c < 3; c++)
+                assert_close(planes[1].rows[c], planes[0].rows[c], n, 1e-6);
+        }
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -154,5 +175,6 @@ int main(int argc, char **argv)
     add_kernel_test("convolve", test_convolve);
     add_kernel_test("words", test_words);
     add_kernel_test("mix", test_mix);
+    add_kernel_test("spread", test_spread);
     return g_test_run();
 }

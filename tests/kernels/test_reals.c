@@ -71,7 +71,10 @@ static void test_sums(void)
             y[0] = (float)sums.sum;
             y[1] = (float)sums.squares;
         });
-        COMPARE(x, 2 * n, 1e-5, k->norm.column_sums(x, 3, 2 * n, n, x + n, y, y + n));
+        COMPARE(x, 2 * n, 1e-5, {
+memcpy(y, x, 2 * n * sizeof *y);
+k->norm.column_sums(x, 3, 2 * n, n, x + n, y, y + n);
+});
         float *reach = random_floats(n, 0, 3);
         NnNeighbor neighbors[] = {{x + 4 * n}, {x + n, reach, 1}, {x + 2 * n, reach, 2}};
         for (int i = 0; i < 3; i++)

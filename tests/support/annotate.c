@@ -92,8 +92,17 @@ VISIBLE GstFlowReturn gst_buffer_pool_acquire_buffer(GstBufferPool *pool, GstBuf
     return flow;
 }
 
+/* So does the reference count, once a branch of a tee has let go. */
+VISIBLE gboolean gst_buffer_is_memory_range_writable(GstBuffer *buffer, guint idx, gint length)
+{
+    gboolean is_writable = REAL(gst_buffer_is_memory_range_writable)(buffer, idx, length);
+    if (is_writable)
+        __tsan_acquire(gst_buffer_peek_memory(buffer, idx));
+    return is_writable;
+}
+
 typedef struct {
-    GstTaskPoolFunction func;
+ GstTaskPoolFunction func;
     gpointer data;
 } Task;
 

@@ -16,7 +16,7 @@ void *guard_alloc(size_t size, gboolean at_start)
     size_t page = sysconf(_SC_PAGESIZE), inside = (size + page - 1) / page * page;
     char *start = mmap(NULL, inside + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     g_assert_true(start != MAP_FAILED && n_mappings < G_N_ELEMENTS(mappings));
-    g_assert_cmpint(mprotect(start + page, inside, PROT_READ | PROT_WRITE), ==, 0);
+    g_assert_true(!inside || mprotect(start + page, inside, PROT_READ | PROT_WRITE) == 0);
     mappings[n_mappings].start = start;
     mappings[n_mappings++].size = inside + 2 * page;
     char *bytes = start + page + (at_start ? 0 : inside - size);

@@ -126,8 +126,42 @@ static void weigh_words(const uint8_t *words, bool swap_bytes, float weight, boo
     }
 }
 
+static void spread_pixels(const uint8_t *pixels, const NnSpread *constants,
+                          const NnRowTarget *target, size_t n)
+{
+    const NnSpread spread = *constants;
+    float *out[3] = {target->rows[0], target->rows[1], target->rows[2]};
+    Ints places[3];
+    UNROLLED (c, 3) {
+        int32_t lanes[LANES];
+        UNROLLED (k, LANES)
+            lanes[k] = (int32_t)(0x80808000 | (k % 4 * spread.step + spread.places[c]));
+        places[c] = i_load(lanes);
+    }
+    /* A load takes 16 bytes for 4 pixels, so the last few are left to plain C. */
+    size_t i = 0, reach = 4 * LANES - 4 + NN_DIVIDE_UP(16, spread.step);
+    for (const uint8_t *next = pixels; i + reach <= n; i += 4 * LANES) {
+        Bytes windows[4];
+        UNROLLED (k, 4) {
+            windows[k] = b_load_windows(next, 4 * spread.step);
+            next += LANES * spread.step;
+        }
+        UNROLLED (c, 3) {
+            Floats values[4];
+            UNROLLED (k, 4)
+                values[k] = v_from_ints(i_from_bytes(windows[k], places[c]));
+            UNROLLED (k, 4)
+                values[k] = v_mul_add(values[k], v_set(spread.scale[c]), v_set(spread.offset[c]));
+            UNROLLED (k, 4)
+                v_store(out[c] + i + k * LANES, values[k]);
+        }
+    }
+    nn_spread_rest(pixels, constants, target, i, n);
+}
+
 void NN_ISA_NAME(nn_color_kernels)(NnImageKernels *kernels)
 {
     use_mixes(kernels);
+    kernels->spread = spread_pixels;
     kernels->weigh_words = weigh_words;
 }

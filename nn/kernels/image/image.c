@@ -21,15 +21,19 @@ static int picked_level(const uint8_t *row, const NnPicks *picks, size_t half, s
     return (sum - 32768) >> 2;
 }
 
-static void pick(const uint8_t *upper, const uint8_t *lower, int lower_weight, const NnPicks *picks,
-                 int16_t *levels)
+static void pick(const NnRowPair *rows, const NnPicks *picks, int16_t *const *levels)
 {
     for (size_t i = 0; i < picks->n_groups * NN_PICK_GROUP; i++) {
-        int level = picked_level(upper, picks, i / 8, i % 8);
-        if (lower_weight)
+        int level = picked_level(rows->upper, picks, i / 8, i % 8);
+        if (rows->lower_weight)
             level +=
-                ((picked_level(lower, picks, i / 8, i % 8) - level) * lower_weight + 16384) >> 15;
-        levels[i] = (int16_t)level;
+                ((picked_level(rows->lower, picks, i / 8, i % 8) - level) * rows->lower_weight +
+                 16384) >>
+                15;
+        if (picks->paired)
+            levels[i / 4 % 2][i / 8 * 4 + i % 4] = (int16_t)level;
+        else
+            levels[0][i] = (int16_t)level;
     }
 }
 
@@ -115,10 +119,27 @@ static void mix_bytes(NnMixForm form, const int16_t *const levels[3], const NnBy
     }
 }
 
+void nn_spread_rest(const uint8_t *pixels, const NnSpread *spread, const NnRowTarget *target,
+                    size_t begin, size_t n)
+{
+    for (int c = 0; c < 3; c++)
+        for (size_t i = begin; i < n; i++)
+            ((float *)target->rows[c])[i] =
+                (float)pixels[i * spread->step + spread->places[c]] * spread->scale[c] +
+                spread->offset[c];
+}
+
+static void spread_pixels(const uint8_t *pixels, const NnSpread *spread, const NnRowTarget *target,
+                          size_t n)
+{
+    nn_spread_rest(pixels, spread, target, 0, n);
+}
+
 #include "nn/kernels/image/mix_forms.h"
 
 void nn_image_kernels_c(NnImageKernels *kernels)
 {
-    *kernels = (NnImageKernels){pick, blend_coarse, blend_fine, split, convolve, weigh_words};
+    *kernels = (NnImageKernels){pick,        blend_coarse,           blend_fine, split, convolve,
+                                weigh_words, .spread = spread_pixels};
     use_mixes(kernels);
 }

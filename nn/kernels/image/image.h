@@ -15,6 +15,7 @@
 
 /* Two-tap resampling fetches only the bytes that it needs, by byte shuffles. A group of 16 outputs
  * is two halves, and each half collects its 8 pairs of taps from `n_windows` windows of 16 bytes.
+ * Interleaved U and V share their windows: a half is then 4 outputs of the one, and 4 of the other.
  */
 #define NN_PICK_GROUP 16
 #define NN_PICK_WINDOW 16
@@ -22,12 +23,20 @@
 #define NN_PICK_NOTHING 0x80
 
 typedef struct {
+    bool paired;
     size_t n_groups;
     size_t n_windows;  /* 1 to NN_PICK_MAX_WINDOWS. */
     uint32_t *starts;  /* [group][window][half]: where in the row a window starts. */
     uint8_t *shuffles; /* [group][window][half][16]: a tap's place in it, or NN_PICK_NOTHING. */
     uint8_t *weights;  /* [group][half][16]: a pair sums to 256. */
 } NnPicks;
+
+/* The two rows that an output row is between. At a `lower_weight` of 0, `lower` is unread. */
+typedef struct {
+    const uint8_t *upper, *lower;
+    int lower_weight; /* In 1/32768. */
+    ptrdiff_t ahead;  /* From these rows to those that are worth prefetching. */
+} NnRowPair;
 
 /* The order of a half's 16 taps: NEON multiplies the first taps and then the second, and AVX2 adds
  * neighbours. */
@@ -79,13 +88,20 @@ typedef struct {
     uint8_t flip;
 } NnByteMix;
 
+/* Pixels of `step` bytes, straight to three planes: out[c] = byte[places[c]] * scale[c] + offset[c]
+ */
+typedef struct {
+    size_t step;
+    uint8_t places[3];
+    float scale[3], offset[3];
+} NnSpread;
+
 /* The least `n` of the vector kernels that work on the frame's or the tensor's own memory. */
 #define NN_IMAGE_MIN_RUN 32
 
 typedef struct {
-    /* Resamples two rows and blends them. `lower_weight` is in 1/32768; at 0, `lower` is unread. */
-    void (*pick)(const uint8_t *upper, const uint8_t *lower, int lower_weight, const NnPicks *picks,
-                 int16_t *levels);
+    /* Resamples two rows and blends them, into one row of levels, or two if paired. */
+    void (*pick)(const NnRowPair *rows, const NnPicks *picks, int16_t *const *levels);
 
     /* The weighted sum of an even number of rows of `n` bytes. Weights sum to 256. */
     void (*blend_coarse)(const uint8_t *const *rows, const uint8_t *weights, size_t n_rows,
@@ -106,11 +122,17 @@ typedef struct {
                                      const NnRowTarget *target, size_t n);
     void (*mix_bytes[NN_MIX_COUNT])(const int16_t *const levels[3], const NnByteMix *mix,
                                     const NnRowTarget *target, size_t n);
+    void (*spread)(const uint8_t *pixels, const NnSpread *spread, const NnRowTarget *target,
+                   size_t n);
 } NnImageKernels;
 
 void nn_image_kernels_c(NnImageKernels *kernels);
 NN_DECLARE_FILLERS(nn_resample_kernels, NnImageKernels);
 NN_DECLARE_FILLERS(nn_color_kernels, NnImageKernels);
+
+/* spread() in plain C, from pixel `begin`. */
+void nn_spread_rest(const uint8_t *pixels, const NnSpread *spread, const NnRowTarget *target,
+                    size_t begin, size_t n);
 
 static inline int nn_mix_outputs(NnMixForm form)
 {

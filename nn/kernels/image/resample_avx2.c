@@ -16,25 +16,43 @@ NN_INLINE Bytes shuffle_windows(const uint8_t *row, const uint32_t starts[2], By
         shuffle);
 }
 
-NN_INLINE void pick_groups(const uint8_t *upper, const uint8_t *lower, int lower_weight, bool blend,
-                           NnPicks picks, size_t n_windows, int16_t *levels)
+/* A row is too short for the hardware's prefetcher to catch up with. */
+NN_INLINE void prefetch_windows(NnRowPair rows, bool blend, const uint32_t *starts,
+                                size_t n_windows)
+{
+    UNROLLED (k, n_windows == 1 ? 1 : 2 * NN_DIVIDE_UP(n_windows, 2)) {
+        size_t start = starts[k / 2 * 4 + k % 2];
+        __builtin_prefetch(rows.upper + rows.ahead + start);
+        if (blend)
+            __builtin_prefetch(rows.lower + rows.ahead + start);
+    }
+}
+
+NN_INLINE void pick_groups(NnRowPair rows, bool blend, NnPicks picks, size_t n_windows,
+                           int16_t *first, int16_t *second)
 {
     for (size_t group = 0; group < picks.n_groups; group++) {
         Bytes above = {0}, below = {0}, weights = b_load(picks.weights + 32 * group);
         UNROLLED (window, n_windows) {
             Bytes shuffle = b_load(picks.shuffles + 32 * window);
-            above |= shuffle_windows(upper, picks.starts + 2 * window, shuffle);
+            above |= shuffle_windows(rows.upper, picks.starts + 2 * window, shuffle);
             if (blend)
-                below |= shuffle_windows(lower, picks.starts + 2 * window, shuffle);
+                below |= shuffle_windows(rows.lower, picks.starts + 2 * window, shuffle);
         }
+        prefetch_windows(rows, blend, picks.starts, n_windows);
         picks.shuffles += 32 * n_windows;
         picks.starts += 2 * n_windows;
         Shorts level = _mm256_srai_epi16(weigh_pairs(weights, above), 2);
         if (blend) {
             Shorts rise = s_sub(_mm256_srai_epi16(weigh_pairs(weights, below), 2), level);
-            level = _mm256_add_epi16(level, s_mul_fraction(rise, s_set((int16_t)lower_weight)));
+            level =
+                _mm256_add_epi16(level, s_mul_fraction(rise, s_set((int16_t)rows.lower_weight)));
         }
-        s_store(levels + NN_PICK_GROUP * group, level);
+        if (picks.paired)
+            _mm256_storeu2_m128i((__m128i *)second + group, (__m128i *)first + group,
+                                 _mm256_permute4x64_epi64(level, 0xd8));
+        else
+            s_store(first + NN_PICK_GROUP * group, level);
     }
 }
 

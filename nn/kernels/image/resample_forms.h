@@ -2,28 +2,27 @@
  * own for each small count. */
 #pragma once
 
-NN_INLINE void pick_windows(const uint8_t *upper, const uint8_t *lower, int weight, bool blend,
-                            const NnPicks *picks, int16_t *levels)
+NN_INLINE void pick_windows(NnRowPair rows, bool blend, NnPicks picks, int16_t *first,
+                            int16_t *second)
 {
-    switch (picks->n_windows) {
-    case 1: pick_groups(upper, lower, weight, blend, *picks, 1, levels); break;
-    case 2: pick_groups(upper, lower, weight, blend, *picks, 2, levels); break;
-    case 3: pick_groups(upper, lower, weight, blend, *picks, 3, levels); break;
-    case 4: pick_groups(upper, lower, weight, blend, *picks, 4, levels); break;
-    case 5: pick_groups(upper, lower, weight, blend, *picks, 5, levels); break;
-    case 6: pick_groups(upper, lower, weight, blend, *picks, 6, levels); break;
-    case 7: pick_groups(upper, lower, weight, blend, *picks, 7, levels); break;
-    default: pick_groups(upper, lower, weight, blend, *picks, NN_PICK_MAX_WINDOWS, levels);
+    switch (picks.n_windows) {
+    case 1: pick_groups(rows, blend, picks, 1, first, second); break;
+    case 2: pick_groups(rows, blend, picks, 2, first, second); break;
+    case 3: pick_groups(rows, blend, picks, 3, first, second); break;
+    case 4: pick_groups(rows, blend, picks, 4, first, second); break;
+    case 5: pick_groups(rows, blend, picks, 5, first, second); break;
+    case 6: pick_groups(rows, blend, picks, 6, first, second); break;
+    case 7: pick_groups(rows, blend, picks, 7, first, second); break;
+    default: pick_groups(rows, blend, picks, NN_PICK_MAX_WINDOWS, first, second);
     }
 }
 
-static void pick(const uint8_t *upper, const uint8_t *lower, int lower_weight, const NnPicks *picks,
-                 int16_t *levels)
+static void pick(const NnRowPair *rows, const NnPicks *picks, int16_t *const *levels)
 {
-    if (lower_weight)
-        pick_windows(upper, lower, lower_weight, true, picks, levels);
+    if (rows->lower_weight)
+        pick_windows(*rows, true, *picks, levels[0], levels[picks->paired]);
     else
-        pick_windows(upper, lower, 0, false, picks, levels);
+        pick_windows(*rows, false, *picks, levels[0], levels[picks->paired]);
 }
 
 NN_INLINE void split_by(const int16_t *levels, size_t step, int16_t *const rows[4], size_t n)

@@ -27,17 +27,17 @@ NN_INLINE Shorts weigh_taps(uint8x16_t taps, uint8x16_t weights)
     return to_levels(vmlal_u8(sum, vget_high_u8(taps), vget_high_u8(weights)));
 }
 
-NN_INLINE void pick_groups(const uint8_t *upper, const uint8_t *lower, int lower_weight, bool blend,
-                           NnPicks picks, size_t n_windows, int16_t *levels)
+NN_INLINE void pick_groups(NnRowPair rows, bool blend, NnPicks picks, size_t n_windows,
+                           int16_t *first, int16_t *second)
 {
     for (size_t group = 0; group < picks.n_groups; group++) {
         uint8x16_t above[2] = {0}, below[2] = {0};
         UNROLLED (window, 2 * n_windows) {
             uint8x16_t shuffle = vld1q_u8(picks.shuffles + 16 * window);
             size_t start = picks.starts[window], half = window % 2;
-            above[half] = shuffle_window(above[half], upper + start, shuffle, window < 2);
+            above[half] = shuffle_window(above[half], rows.upper + start, shuffle, window < 2);
             if (blend)
-                below[half] = shuffle_window(below[half], lower + start, shuffle, window < 2);
+                below[half] = shuffle_window(below[half], rows.lower + start, shuffle, window < 2);
         }
         Shorts results[2];
         UNROLLED (half, 2) {
@@ -45,15 +45,21 @@ NN_INLINE void pick_groups(const uint8_t *upper, const uint8_t *lower, int lower
             results[half] = weigh_taps(above[half], weights);
             if (blend) {
                 Shorts rise = s_sub(weigh_taps(below[half], weights), results[half]);
-                results[half] += s_mul_fraction(rise, s_set((int16_t)lower_weight));
+                results[half] += s_mul_fraction(rise, s_set((int16_t)rows.lower_weight));
             }
         }
-        UNROLLED (half, 2)
-            s_store(levels + 8 * half, results[half]);
+        if (picks.paired) {
+            s_store(first + 8 * group,
+                    vcombine_s16(vget_low_s16(results[0]), vget_low_s16(results[1])));
+            s_store(second + 8 * group,
+                    vcombine_s16(vget_high_s16(results[0]), vget_high_s16(results[1])));
+        } else {
+            UNROLLED (half, 2)
+                s_store(first + NN_PICK_GROUP * group + 8 * half, results[half]);
+        }
         picks.shuffles += 32 * n_windows;
         picks.starts += 2 * n_windows;
         picks.weights += 32;
-        levels += NN_PICK_GROUP;
     }
 }
 

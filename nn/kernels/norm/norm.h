@@ -51,9 +51,9 @@ typedef struct {
     void (*line_then_weights)(const void *x, void *y, size_t n, const NnLine *line,
                               const void *gamma, const void *beta, const NnClamp *clamp);
 
-    /* Sums are formed in the reals' precision, so keep to about 1024 terms, or 64 rows. */
+    /* Sums are formed in the reals' precision, so keep to about 1024 terms, or 16 rows. */
     NnSums (*sums)(const void *x, size_t n, double pivot);
-    /* The same for each column of dense rows. The last three are `width` reals long. */
+    /* Adds the same for each column of dense rows. The last three are `width` reals long. */
     void (*column_sums)(const void *x, size_t rows, size_t stride, size_t width, const void *pivots,
                         void *sums, void *squares);
 

@@ -60,8 +60,7 @@ static void column_sums(const void *x, size_t rows, size_t stride, size_t width,
 {
     for (size_t i = 0; i < width; i++) {
         NnSums column = strided_sums((const Real *)x + i, rows, stride, ((const Real *)pivots)[i]);
-        ((Real *)sums)[i] = (Real)column.sum;
-        ((Real *)squares)[i] = (Real)column.squares;
+        ((Real *)sums)[i] += (Real)column.sum; ((Real *)squares)[i] += (Real)column.squares;
     }
 }
 

@@ -165,8 +165,9 @@ NN_INLINE void sum_columns(const float *x, size_t rows, size_t stride, const flo
         UNROLLED (k, count)
             add_deviation(v_load_n(x + k * LANES, lanes), pivot[k], &sums[k], &squares[k]);
     UNROLLED (k, count) {
-        v_store_n(sums_out + k * LANES, sums[k], lanes);
-        v_store_n(squares_out + k * LANES, squares[k], lanes);
+        float *sum = sums_out + k * LANES, *square = squares_out + k * LANES;
+v_store_n(sum, v_add(v_load_n(sum, lanes), sums[k]), lanes);
+v_store_n(square, v_add(v_load_n(square, lanes), squares[k]), lanes);
     }
 }
 

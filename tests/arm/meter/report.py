@@ -4,7 +4,7 @@ import argparse
 import re
 import subprocess
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from os import cpu_count
 from pathlib import Path
@@ -13,6 +13,8 @@ from typing import NamedTuple
 RECORD = Path(__file__).with_name("counts.tsv")
 CPUS = ["cortex-a53", "cortex-a72"]
 MOST_GROWTH = 1.05
+RETURN = "0xc0 0x03 0x5f 0xd6 \n"
+SHORTEST_PIECE = 1000
 
 
 class Run(NamedTuple):
@@ -38,16 +40,35 @@ def output_of(command: str, text: str) -> str:
     ).stdout
 
 
+def pieces_of(trace: Path) -> Counter[str]:
+    """llvm-mca is slow, and rows repeat. So a trace is cut at returns, and each piece run once."""
+    pieces: Counter[str] = Counter()
+    piece = ""
+    for part in trace.read_text().split(RETURN):
+        piece += part + RETURN
+        if piece.count("\n") >= SHORTEST_PIECE:
+            pieces[piece] += 1
+            piece = ""
+    return pieces + Counter([piece + RETURN])
+
+
 def figures(run: Run) -> list[float]:
     """Instructions, and then each CPU's cycles if there is a trace."""
+    found = [run.instructions]
     if not run.trace.exists():
-        return [run.instructions]
-    code = output_of("llvm-mc-19 --disassemble -triple=aarch64", run.trace.read_text())
-    # The trace holds what a call runs, and llvm-mca would add 100 cycles for it.
-    code = re.sub(r"(?m)^\s*(blr?|ret|svc|hint)\b.*$", "nop", code)
-    model = "llvm-mca-19 -mtriple=aarch64 -iterations=1 -all-views=false -summary-view -mcpu="
-    cycles = [re.findall(r"Total Cycles:\s*(\d+)", output_of(model + cpu, code))[0] for cpu in CPUS]
-    return [run.instructions, *(int(each) / run.size for each in cycles)]
+        return found
+    pieces, regions = pieces_of(run.trace), ""
+    for piece in pieces:
+        code = output_of("llvm-mc-19 --disassemble -triple=aarch64", piece)
+        # The trace holds what a call runs, and llvm-mca would add 100 cycles for it.
+        code = re.sub(r"(?m)^\t(blr?|ret|svc|hint)\b.*$", "nop", code)
+        regions += f"# LLVM-MCA-BEGIN\n{code}# LLVM-MCA-END\n"
+    for cpu in CPUS:
+        model = f"llvm-mca-19 -mtriple=aarch64 -mcpu={cpu} -iterations=1 -all-views=0 -summary-view"
+        cycles = re.findall(r"Total Cycles:\s*(\d+)", output_of(model, regions))
+        total = sum(int(each) * times for each, times in zip(cycles, pieces.values(), strict=True))
+        found.append(total / run.size)
+    return found
 
 
 def print_tables(folder: Path) -> None:
