@@ -218,14 +218,26 @@ static const uint8_t **find_rows(const NnResampler *r, const Grid *grid, const N
     return rows;
 }
 
-static void blend(const NnResampler *r, const Grid *grid, const uint8_t **rows, int output,
-                  void *blended)
+/* How far the next output's rows are from this one's. */
+static ptrdiff_t ahead_of(const NnResampler *r, const Grid *grid, const NnFrame *frame, int plane,
+                          int output)
 {
+    const NnWeights *y = &grid->y;
+    int rows = y->firsts[NN_MIN(output + 1, y->count - 1)] - y->firsts[output];
+    return r->format.uncached ? 0 : rows * frame->strides[plane];
+}
+
+static void blend(const NnResampler *r, const Grid *grid, const NnFrame *frame, int plane,
+                  int output, char *scratch)
+{
+    const uint8_t **rows = find_rows(r, grid, frame, plane, output, scratch);
+    void *blended = scratch + r->blended_at;
     const NnImageKernels *image = grid->length < NN_IMAGE_MIN_RUN ? &r->plain : &r->kernels->image;
     int count = grid->y.lengths[output];
     size_t at = (size_t)output * grid->blend_stride;
     if (grid->path == COARSE)
-        image->blend_coarse(rows, grid->coarse + at, NN_ROUND_UP(count, 2), blended, grid->length);
+        image->blend_coarse(rows, grid->coarse + at, NN_ROUND_UP(count, 2), blended, grid->length,
+                            ahead_of(r, grid, frame, plane, output));
     else if (grid->path == FINE)
         image->blend_fine(rows, grid->fine + at, NN_ROUND_UP(count, 2), blended, grid->length);
     else
@@ -253,14 +265,14 @@ static void pick_row(const NnResampler *r, const Grid *grid, const NnFrame *fram
 {
     const NnWeights *y = &grid->y;
     double lower = y->lengths[row] == 2 ? y->values[row * y->stride + 1] : 0;
-    int rise = r->format.uncached ? 0 : y->firsts[NN_MIN(row + 1, y->count - 1)] - y->firsts[row];
+
     for (int c = grid->first; c < grid->first + grid->count; c += 1 + grid->picks.paired) {
         const NnComponent *component = &r->format.components[c];
         bool swapped = grid->picks.paired && component[1].offset < component->offset;
         const uint8_t **rows = find_rows(r, grid, frame, component->plane, row, scratch);
         NnRowPair pair = {rows[0] + component[swapped].offset, rows[1] + component[swapped].offset,
                           NN_MIN((int)(lower * 32768 + 0.5), INT16_MAX),
-                          rise * frame->strides[component->plane]};
+                          ahead_of(r, grid, frame, component->plane, row)};
         r->kernels->image.pick(&pair, &grid->picks,
                                swapped ? (int16_t *[]){levels[2], levels[1]} : levels + c);
     }
@@ -284,8 +296,7 @@ void nn_resampler_row(const NnResampler *r, const NnFrame *frame, int row, int16
             const NnComponent *component = &r->format.components[c];
             bool new_plane = c == grid->first || component->plane != component[-1].plane;
             if (blended_plane != component->plane)
-                blend(r, grid, find_rows(r, grid, frame, component->plane, row, scratch), row,
-                      blended);
+                blend(r, grid, frame, component->plane, row, scratch);
             blended_plane = component->plane;
             if (grid->path == WORDS) {
                 filter_words(r, grid, (float *)blended + component->offset / 2, levels[c], scratch);

@@ -63,6 +63,19 @@ NN_INLINE Shorts s_min(Shorts a, Shorts b) { return _mm256_min_epi16(a, b); }
 NN_INLINE Shorts s_max(Shorts a, Shorts b) { return _mm256_max_epi16(a, b); }
 // clang-format on
 
+/* For a loop that is about to stream through `bytes` from here. The hardware's prefetcher stops at
+ * each page. */
+NN_INLINE void prefetch_stream(const void *from, size_t bytes)
+{
+    for (size_t i = 0; i < bytes; i += NN_ALIGNMENT)
+        __builtin_prefetch((const char *)from + 2048 + i);
+}
+
+NN_INLINE void prefetch_line(const void *at)
+{
+    __builtin_prefetch(at, 0, 2);
+}
+
 NN_INLINE float v_sum(Floats x)
 {
     __m128 half = _mm256_castps256_ps128(x) + _mm256_extractf128_ps(x, 1);

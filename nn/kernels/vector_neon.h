@@ -70,6 +70,15 @@ NN_INLINE Floats v_mul_add(Floats a, Floats b, Floats c) { return vmlaq_f32(c, a
 #endif
 // clang-format on
 
+/* What prefetching gains can be timed only on a board, so these do nothing. */
+NN_INLINE void prefetch_stream(const void *from, size_t bytes)
+{
+}
+
+NN_INLINE void prefetch_line(const void *at)
+{
+}
+
 /* The estimate has 8 bits, and each step doubles them. */
 NN_INLINE Floats v_rough_rsqrt(Floats x)
 {

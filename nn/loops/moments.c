@@ -72,12 +72,21 @@ static NnMoments exactly(const NnMomentLoop *loop, const void *tensor, NnPiece p
                           : (NnMoments){count, mean, NAN};
 }
 
+/* 0 is the cheapest pivot, and serves where a few samples are spread about as widely as they are
+ * large. */
+static inline double guess_pivot(const NnReals *reals, const void *x, size_t n)
+{
+    double first = nn_real(reals, x, 0);
+    double spread = fabs(nn_real(reals, x, n / 2) - first) + fabs(nn_real(reals, x, n - 1) - first);
+    return spread > fabs(first) ? 0 : first;
+}
+
 static inline NnMoments of_block(const NnMomentLoop *loop, const void *tensor, size_t at, size_t n)
 {
     NnBlock block;
     const NnReals *reals = loop->reals;
     const void *x = nn_read(reals, &loop->port, tensor, at, n, &block);
-    double pivot = loop->about_zero ? loop->zero : nn_real(reals, x, 0), count = (double)n;
+    double pivot = loop->about_zero ? loop->zero : guess_pivot(reals, x, n), count = (double)n;
     NnSums sums = reals->norm.sums(x, n, pivot);
     if (loop->about_zero) {
         sums.sum = 0;
@@ -112,7 +121,8 @@ static inline void add_column(NnMoments *channel, NnSums sums, double pivot, dou
 }
 
 /* Leaves three rows of `n` reals in scratch: the pivots, the sums and the squares. */
-static void sum_strip(const NnMomentLoop *loop, const void *tensor, NnPiece column, size_t n, char *scratch)
+static void sum_strip(const NnMomentLoop *loop, const void *tensor, NnPiece column, size_t n,
+                      char *scratch)
 {
     const NnReals *reals = loop->reals;
     bool direct = loop->port.type == reals->type;
@@ -123,7 +133,8 @@ static void sum_strip(const NnMomentLoop *loop, const void *tensor, NnPiece colu
     for (size_t first = 0; first < column.n; first += TILE_ROWS) {
         size_t rows = NN_MIN(TILE_ROWS, column.n - first), at = column.at + first * column.stride;
         for (size_t row = 0; row < rows && !direct; row++)
-            nn_load(reals, &loop->port, tensor, at + row * column.stride, n, widened + row * row_bytes);
+            nn_load(reals, &loop->port, tensor, at + row * column.stride, n,
+                    widened + row * row_bytes);
         reals->norm.column_sums(direct ? (const char *)tensor + at * reals->size : widened, rows,
                                 direct ? column.stride : TILE_WIDTH, n, scratch, sums, squares);
     }
@@ -139,8 +150,9 @@ static void add_columns(const NnMomentLoop *loop, const NnInterleaving *shape, c
         size_t n = NN_MIN(TILE_WIDTH, width - first);
         sum_strip(loop, tensor, (NnPiece){at + first, shape->period, rows}, n, scratch);
         for (size_t i = 0; i < n; i++) {
-            NnSums column = {nn_real(reals, scratch, TILE_WIDTH + i), nn_real(reals, scratch, 2 * TILE_WIDTH + i)};
-double pivot = nn_real(reals, scratch, i);
+            NnSums column = {nn_real(reals, scratch, TILE_WIDTH + i),
+                             nn_real(reals, scratch, 2 * TILE_WIDTH + i)};
+            double pivot = nn_real(reals, scratch, i);
             if (!is_sound(loop, column, (double)rows, 0.05)) {
                 NnMoments exact =
                     exactly(loop, tensor, (NnPiece){at + first + i, shape->period, rows});

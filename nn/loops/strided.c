@@ -60,7 +60,16 @@ static void copy_tiles(const NnPlan *plan, const NnBuffers *buffers, size_t begi
         size_t columns = advance(&self->columns, self->tile_columns, &index, &from, &to);
         for (int i = self->rank - 1; i >= 0; i--)
             advance(&self->outer[i], 1, &index, &from, &to);
-        NnTransposition shape = {rows, columns, self->element, self->rows.from, self->columns.to};
+        bool goes_down = self->rows.size > self->tile_rows;
+        const Dim *along = goes_down ? &self->rows : &self->columns;
+        ptrdiff_t step = (ptrdiff_t)(goes_down ? rows : columns);
+        NnTransposition shape = {rows,
+                                 columns,
+                                 self->element,
+                                 self->rows.from,
+                                 self->columns.to,
+                                 step * along->from,
+                                 step * along->to};
         if (self->columns.from == (ptrdiff_t)self->element)
             plan->kernels.move.transpose(from, to, &shape);
         else

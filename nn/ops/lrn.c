@@ -13,8 +13,7 @@ typedef struct {
     NnPort in, out;
     NnResponse response;
     size_t outer, channels, inner, before, after, tile;
-    void *channels_before, *channels_after; /* For each element of those rows. */
-    size_t values_at;
+    size_t values_at, spaced_bytes;
 } Lrn;
 
 static NnStatus infer(const NnValue *attrs, NnOperands *operands, NnError *error)
@@ -24,85 +23,84 @@ static NnStatus infer(const NnValue *attrs, NnOperands *operands, NnError *error
     return nn_infer_same_shape(attrs, operands, error);
 }
 
-static void respond(const Lrn *self, const NnBuffers *buffers, size_t at, const void *x, size_t n,
-                    const NnNeighbor *neighbors, size_t count)
+static NnUpcoming upcoming(const Lrn *self, const NnBuffers *buffers, size_t input_at,
+                           size_t output_at)
 {
-    NnBlock block;
-    void *y = nn_target(self->reals, &self->out, buffers->outputs[0], at, &block);
-    self->reals->norm.respond(x, y, n, neighbors, count, &self->response);
-    nn_write(self->reals, &self->out, buffers->outputs[0], at, n, y);
+    size_t last = self->outer * self->channels * self->inner;
+    return (NnUpcoming){(const char *)buffers->inputs[0] + NN_MIN(input_at, last) * self->in.size,
+                        (const char *)buffers->outputs[0] +
+                            NN_MIN(output_at, last) * self->out.size};
 }
 
 static void run_tiles(const NnPlan *plan, const NnBuffers *buffers, size_t begin, size_t end,
                       void *scratch)
 {
     const Lrn *self = plan->data;
+    const NnReals *reals = self->reals;
     size_t window = self->before + 1 + self->after, tiles = NN_DIVIDE_UP(self->inner, self->tile);
     bool overwrites = buffers->inputs[0] == buffers->outputs[0];
-    NnNeighbor *neighbors = scratch;
+    const void **neighbors = scratch;
     for (size_t unit = begin; unit < end; unit++) {
         size_t first = unit % tiles * self->tile, n = NN_MIN(self->tile, self->inner - first);
-        size_t at = unit / tiles * self->channels * self->inner + first, loaded = 0, count = 0;
-        for (size_t c = 0; c < self->channels; c++) {
+        size_t start = unit / tiles * self->channels * self->inner + first, loaded = 0, count = 0;
+        for (size_t c = 0, at = start; c < self->channels; c++, at += self->inner) {
             if (c > self->before)
                 memmove(neighbors, neighbors + 1, --count * sizeof *neighbors);
             for (; loaded < NN_MIN(c + self->after + 1, self->channels); loaded++) {
-                void *slot = (char *)scratch + self->values_at +
-                             loaded % window * self->tile * self->reals->size;
-                const void *x = nn_read(self->reals, &self->in, buffers->inputs[0],
-                                        at + loaded * self->inner, n, slot);
-                if (overwrites && x != slot)
-                    x = memcpy(slot, x, n * self->reals->size);
-                neighbors[count++] = (NnNeighbor){x};
+                void *slot =
+                    (char *)scratch + self->values_at + loaded % window * self->tile * reals->size;
+                const void *x = nn_read(reals, &self->in, buffers->inputs[0],
+                                        start + loaded * self->inner, n, slot);
+                neighbors[count++] = overwrites && x != slot ? memcpy(slot, x, n * reals->size) : x;
             }
-            respond(self, buffers, at + c * self->inner, neighbors[NN_MIN(c, self->before)].values,
-                    n, neighbors, count);
+            NnBlock block;
+            void *y = nn_target(reals, &self->out, buffers->outputs[0], at, &block);
+            reals->norm.respond(
+                neighbors[NN_MIN(c, self->before)], y, n, neighbors, count, &self->response,
+                upcoming(self, buffers, start + loaded * self->inner, at + self->inner));
+            nn_write(reals, &self->out, buffers->outputs[0], at, n, y);
         }
     }
 }
 
+/* Zeros between the rows keep a window from reaching into the next. */
 static void run_rows(const NnPlan *plan, const NnBuffers *buffers, size_t begin, size_t end,
                      void *scratch)
 {
     const Lrn *self = plan->data;
-    size_t size = self->reals->size, step = self->inner * size,
-           window = self->before + 1 + self->after;
-    char *values =
-        (char *)scratch + self->values_at + NN_ROUND_UP(self->before * step, NN_ALIGNMENT);
-    NnNeighbor *neighbors = scratch;
+    const NnReals *reals = self->reals;
+    size_t row = self->channels * self->inner, step = self->inner * reals->size;
+    size_t row_bytes = row * reals->size, gap = self->after * step, pitch = row_bytes + gap;
+    size_t window = self->before + 1 + self->after;
+    char *spaced = (char *)scratch + self->values_at + NN_ROUND_UP(gap, NN_ALIGNMENT);
+    char *results = spaced + self->spaced_bytes, *dense = results + self->spaced_bytes;
+    const void **neighbors = scratch;
+
+    for (size_t i = 0; i < window; i++)
+        neighbors[i] = spaced - self->before * step + i * step;
     for (size_t unit = begin; unit < end; unit++) {
-        size_t at = unit * self->tile,
-               n = NN_MIN(self->tile, self->outer * self->channels * self->inner - at);
-        nn_load(self->reals, &self->in, buffers->inputs[0], at, n, values);
-        for (size_t done = 0; done < n; done += NN_BLOCK) {
-            for (size_t i = 0; i < window; i++) {
-                ptrdiff_t shift = (ptrdiff_t)i - (ptrdiff_t)self->before;
-                const char *reach = shift < 0 ? self->channels_before : self->channels_after;
-                neighbors[i] =
-                    (NnNeighbor){values + done * size + shift * (ptrdiff_t)step,
-                                 shift ? reach + done * size : NULL, fabs((double)shift)};
-            }
-            respond(self, buffers, at + done, values + done * size, NN_MIN(NN_BLOCK, n - done),
-                    neighbors, window);
-        }
+        size_t rows = NN_MIN(self->tile, self->outer - unit * self->tile);
+        size_t at = unit * self->tile * row, n = rows * row;
+        if (unit == begin || rows < self->tile)
+            memset(spaced - gap, 0, gap + self->spaced_bytes);
+        nn_copy_strided(nn_read(reals, &self->in, buffers->inputs[0], at, n, dense),
+                        (ptrdiff_t)row_bytes, spaced, (ptrdiff_t)pitch, rows, row_bytes);
+        reals->norm.respond(
+            spaced, results, NN_ROUND_UP((rows * pitch - gap) / reals->size, NN_TABLE_STEP),
+            neighbors, window, &self->response, upcoming(self, buffers, at + n, at));
+        void *y = nn_target(reals, &self->out, buffers->outputs[0], at, dense);
+        nn_copy_strided(results, (ptrdiff_t)pitch, y, (ptrdiff_t)row_bytes, rows, row_bytes);
+        nn_write(reals, &self->out, buffers->outputs[0], at, n, y);
     }
 }
 
-static NnStatus plan_rows(NnPlan *plan, Lrn *self, NnError *error)
+static void plan_rows(NnPlan *plan, Lrn *self)
 {
-    size_t row = self->channels * self->inner, size = self->reals->size;
-    self->tile = NN_MAX(NN_BLOCK / nn_affine_period(row), 1) * nn_affine_period(row);
-    NN_TRY(nn_arena_allocate(&plan->arena, self->tile, size, &self->channels_before, error));
-    NN_TRY(nn_arena_allocate(&plan->arena, self->tile, size, &self->channels_after, error));
-    for (size_t i = 0; i < self->tile; i++) {
-        size_t c = i / self->inner % self->channels;
-        nn_set_real(self->reals, self->channels_before, i, (double)c);
-        nn_set_real(self->reals, self->channels_after, i, (double)(self->channels - 1 - c));
-    }
-    plan->scratch_bytes +=
-        (self->tile + (self->before + self->after) * self->inner) * size + NN_ALIGNMENT;
-    nn_plan_add_phase(plan, run_rows, NN_DIVIDE_UP(self->outer * row, self->tile));
-    return NN_OK;
+    size_t pitch = (self->channels + self->after) * self->inner, size = self->reals->size;
+    self->tile = NN_DIVIDE_UP(NN_BLOCK, pitch);
+    self->spaced_bytes = NN_ROUND_UP((self->tile * pitch + NN_TABLE_STEP) * size, NN_ALIGNMENT);
+    plan->scratch_bytes += 4 * self->spaced_bytes;
+    nn_plan_add_phase(plan, run_rows, NN_DIVIDE_UP(self->outer, self->tile));
 }
 
 static NnStatus plan_lrn(const NnValue *attrs, NnPlan *plan, NnError *error)
@@ -125,10 +123,12 @@ static NnStatus plan_lrn(const NnValue *attrs, NnPlan *plan, NnError *error)
     plan->data = self;
     plan->in_place = true;
     size_t window = self->before + 1 + self->after;
-    nn_reserve(&plan->scratch_bytes, window * sizeof(NnNeighbor));
+    nn_reserve(&plan->scratch_bytes, window * sizeof(void *));
     self->values_at = plan->scratch_bytes;
-    if (self->inner < SHORTEST_RUN)
-        return plan_rows(plan, self, error);
+    if (self->inner < SHORTEST_RUN) {
+        plan_rows(plan, self);
+        return NN_OK;
+    }
     self->tile =
         NN_CLAMP(8 * NN_BLOCK / window / SHORTEST_RUN * SHORTEST_RUN, SHORTEST_RUN, NN_BLOCK);
     plan->scratch_bytes += NN_MIN(window, channels) * self->tile * self->reals->size;

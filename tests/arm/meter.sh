@@ -46,6 +46,7 @@ case ${1-} in
     build_peers
     count cortex-a53 ./peers.so
     python3 "$meter/report.py" peers "$build/meter"
+    rm "$build"/meter/*.hex
     ;;
 *) die "give --check, --update or --peers" ;;
 esac

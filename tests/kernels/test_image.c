@@ -59,8 +59,8 @@ static void test_blend(void)
         const uint8_t *rows[6];
         for (int i = 0; i < 6; i++)
             rows[i] = guard_alloc(n, i % 2);
-        COMPARE(n, k->blend_coarse(rows, (const uint8_t[]){255, 1}, 2, y, n));
-        COMPARE(n, k->blend_coarse(rows, (const uint8_t[]){10, 40, 100, 70, 36, 0}, 6, y, n));
+        COMPARE(n, k->blend_coarse(rows, (const uint8_t[]){255, 1}, 2, y, n, 0));
+        COMPARE(n, k->blend_coarse(rows, (const uint8_t[]){10, 40, 100, 70, 36, 0}, 6, y, n, 0));
         COMPARE(n, k->blend_fine(rows, (const int16_t[]){-1500, 11000, 8000, -1116}, 4, y, n));
     }
 }

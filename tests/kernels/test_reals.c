@@ -72,15 +72,15 @@ static void test_sums(void)
             y[1] = (float)sums.squares;
         });
         COMPARE(x, 2 * n, 1e-5, {
-memcpy(y, x, 2 * n * sizeof *y);
-k->norm.column_sums(x, 3, 2 * n, n, x + n, y, y + n);
-});
-        float *reach = random_floats(n, 0, 3);
-        NnNeighbor neighbors[] = {{x + 4 * n}, {x + n, reach, 1}, {x + 2 * n, reach, 2}};
+            memcpy(y, x, 2 * n * sizeof *y);
+            k->norm.column_sums(x, 3, 2 * n, n, x + n, y, y + n);
+        });
+        const void *neighbors[] = {x + 4 * n, x + n, x + 2 * n};
         for (int i = 0; i < 3; i++)
             COMPARE(x, n, 1e-5,
                     k->norm.respond(x + 4 * n, y, n, neighbors, 3,
-                                    &(NnResponse){i < 2 ? 0.3 : 1e30, i ? 1.1 : 0.75, 2}));
+                                    &(NnResponse){i < 2 ? 0.3 : 1e30, i ? 1.1 : 0.75, 2},
+                                    (NnUpcoming){(const char *)x, (const char *)y}));
     }
 }
 

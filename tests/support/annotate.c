@@ -102,7 +102,7 @@ VISIBLE gboolean gst_buffer_is_memory_range_writable(GstBuffer *buffer, guint id
 }
 
 typedef struct {
- GstTaskPoolFunction func;
+    GstTaskPoolFunction func;
     gpointer data;
 } Task;
 

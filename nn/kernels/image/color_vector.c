@@ -24,6 +24,8 @@ NN_INLINE void float_rows(NnMixForm form, bool interleaved, const int16_t *const
                         sum = v_mul_add(in[k][half], v_set(mix.weights[c][k]), sum);
                 mixed[c][half] = v_clamp(sum, v_set(mix.low[c]), v_set(mix.high[c]));
             }
+            prefetch_stream(interleaved ? out[0] + 3 * i + 2 * LANES * c : out[c] + i,
+                            2 * LANES * sizeof(float));
             if (!interleaved)
                 UNROLLED (half, 2)
                     v_store(out[c] + i + half * LANES, mixed[c][half]);
@@ -142,12 +144,14 @@ static void spread_pixels(const uint8_t *pixels, const NnSpread *constants,
     size_t i = 0, reach = 4 * LANES - 4 + NN_DIVIDE_UP(16, spread.step);
     for (const uint8_t *next = pixels; i + reach <= n; i += 4 * LANES) {
         Bytes windows[4];
+        prefetch_stream(next, 4 * LANES * 4);
         UNROLLED (k, 4) {
             windows[k] = b_load_windows(next, 4 * spread.step);
             next += LANES * spread.step;
         }
         UNROLLED (c, 3) {
             Floats values[4];
+            prefetch_stream(out[c] + i, sizeof values);
             UNROLLED (k, 4)
                 values[k] = v_from_ints(i_from_bytes(windows[k], places[c]));
             UNROLLED (k, 4)

@@ -38,7 +38,7 @@ static void pick(const NnRowPair *rows, const NnPicks *picks, int16_t *const *le
 }
 
 static void blend_coarse(const uint8_t *const *rows, const uint8_t *weights, size_t n_rows,
-                         int16_t *levels, size_t n)
+                         int16_t *levels, size_t n, ptrdiff_t ahead)
 {
     for (size_t i = 0; i < n; i++) {
         int32_t sum = 0;

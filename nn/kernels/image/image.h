@@ -103,9 +103,10 @@ typedef struct {
     /* Resamples two rows and blends them, into one row of levels, or two if paired. */
     void (*pick)(const NnRowPair *rows, const NnPicks *picks, int16_t *const *levels);
 
-    /* The weighted sum of an even number of rows of `n` bytes. Weights sum to 256. */
+    /* The weighted sum of an even number of rows of `n` bytes. Weights sum to 256. `ahead` is as in
+     * NnRowPair. */
     void (*blend_coarse)(const uint8_t *const *rows, const uint8_t *weights, size_t n_rows,
-                         int16_t *levels, size_t n);
+                         int16_t *levels, size_t n, ptrdiff_t ahead);
     /* The same for signed weights that sum to 1 << NN_WEIGHT_BITS. */
     void (*blend_fine)(const uint8_t *const *rows, const int16_t *weights, size_t n_rows,
                        int16_t *levels, size_t n);

@@ -83,11 +83,16 @@ NN_INLINE void blend_coarse_step(const uint8_t *const *rows, const uint8_t *weig
 }
 
 static void blend_coarse(const uint8_t *const *rows, const uint8_t *weights, size_t n_rows,
-                         int16_t *levels, size_t n)
+                         int16_t *levels, size_t n, ptrdiff_t ahead)
 {
     size_t i = 0;
-    for (; i + 128 <= n; i += 128)
+    for (; i + 128 <= n; i += 128) {
+        /* The earlier half of the next rows are among these. */
+        for (size_t row = n_rows / 2 - 1; row < n_rows; row++)
+            UNROLLED (k, 2)
+                prefetch_line(rows[row] + ahead + i + 64 * k);
         blend_coarse_step(rows, weights, n_rows, levels, i, 4);
+    }
     for (; i < n; i += 32)
         blend_coarse_step(rows, weights, n_rows, levels, NN_MIN(i, n - 32), 1);
 }

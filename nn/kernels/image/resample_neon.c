@@ -88,7 +88,7 @@ NN_INLINE void blend_coarse_step(const uint8_t *const *rows, const uint8_t *weig
 }
 
 static void blend_coarse(const uint8_t *const *rows, const uint8_t *weights, size_t n_rows,
-                         int16_t *levels, size_t n)
+                         int16_t *levels, size_t n, ptrdiff_t ahead)
 {
     /* armv7 has half the registers. */
     const size_t count = sizeof(void *) / 2;

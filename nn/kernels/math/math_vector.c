@@ -49,15 +49,18 @@ VECTOR_ZIPS(ZIP)
 #define FOLD(name, term, join, start)                                                              \
     NN_INLINE Floats name##_with(Floats total, Floats x)                                           \
     {                                                                                              \
-        return join##_of(total, term##_of(x, ZERO, ZERO));                                         \
+        return NN_FOLD_##name == NN_FOLD_squares ? v_mul_add(x, x, total)                          \
+                                                 : join##_of(total, term##_of(x, ZERO, ZERO));     \
     }                                                                                              \
     static double fold_##name(const void *from, size_t n)                                          \
     {                                                                                              \
         const float *x = from;                                                                     \
         Floats totals[4] = {v_set(start), v_set(start), v_set(start), v_set(start)};               \
-        for (; n >= 4 * LANES; n -= 4 * LANES, x += 4 * LANES)                                     \
+        for (; n >= 4 * LANES; n -= 4 * LANES, x += 4 * LANES) {                                   \
+            prefetch_stream(x, 4 * LANES * sizeof *x);                                             \
             UNROLLED (k, 4)                                                                        \
                 totals[k] = name##_with(totals[k], v_load(x + k * LANES));                         \
+        }                                                                                          \
         for (; n >= LANES; n -= LANES, x += LANES)                                                 \
             totals[0] = name##_with(totals[0], v_load(x));                                         \
         if (n)                                                                                     \

@@ -9,6 +9,7 @@
 typedef struct {
     size_t rows, columns, size;
     ptrdiff_t from_stride, to_stride;
+    ptrdiff_t from_ahead, to_ahead; /* To the tile that is worth prefetching. */
 } NnTransposition;
 
 typedef struct {

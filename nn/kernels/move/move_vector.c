@@ -1,15 +1,26 @@
 #include "nn/kernels/move/move.h"
 #include "nn/kernels/vector.h"
 
-static void transpose_floats(const float *from, ptrdiff_t from_stride, float *to,
-                             ptrdiff_t to_stride, size_t rows, size_t columns)
+static void transpose_floats(const float *from, float *to, NnTransposition shape)
 {
-    FOR_STEPS (column, columns, LANES) {
-        FOR_STEPS (row, rows, LANES) {
+    ptrdiff_t from_stride = shape.from_stride / 4, to_stride = shape.to_stride / 4;
+    FOR_STEPS (column, shape.columns, LANES) {
+        FOR_STEPS (row, shape.rows, LANES) {
             Floats square[LANES];
-            v_load_columns(from + (ptrdiff_t)row * from_stride + column, from_stride, square);
+            const float *in = from + (ptrdiff_t)row * from_stride + column;
+            float *out = to + (ptrdiff_t)column * to_stride + row;
+            v_load_columns(in, from_stride, square);
             UNROLLED (k, LANES)
-                v_store(to + (ptrdiff_t)(column + k) * to_stride + row, square[k]);
+                v_store(out + (ptrdiff_t)k * to_stride, square[k]);
+            /* Two squares share their cache lines, so each takes half. */
+            UNROLLED (k, LANES / 2) {
+                prefetch_line(
+                    (const char *)(in + (ptrdiff_t)(2 * k + column / LANES % 2) * from_stride) +
+                    shape.from_ahead);
+                prefetch_line(
+                    (const char *)(out + (ptrdiff_t)(2 * k + row / LANES % 2) * to_stride) +
+                    shape.to_ahead);
+            }
         }
     }
 }
@@ -58,7 +69,7 @@ static void transpose(const void *from, void *to, const NnTransposition *shape)
     bool from_triples = columns == 3 && from_stride == 3 * (ptrdiff_t)size;
     char *plane = to;
     if (size == 4 && rows >= LANES && columns >= LANES)
-        transpose_floats(from, from_stride / 4, to, to_stride / 4, rows, columns);
+        transpose_floats(from, to, *shape);
     else if (size == 4 && to_triples && columns >= LANES)
         interleave_floats(from, from_stride / 4, to, columns);
     else if (size == 4 && from_triples && rows >= LANES)

@@ -34,12 +34,10 @@ typedef struct {
     double alpha, beta, bias;
 } NnResponse;
 
-/* One term of that sum. It counts for element i where reach[i] >= distance, or always if `reach`
- * is NULL. */
+/* What the caller reads and writes next, for a kernel to prefetch while it computes. */
 typedef struct {
-    const void *values, *reach;
-    double distance;
-} NnNeighbor;
+    const char *input, *output;
+} NnUpcoming;
 
 typedef struct {
     /* By the type of x and y: the reals' own, or float16 where that isn't NULL. */
@@ -57,12 +55,13 @@ typedef struct {
     void (*column_sums)(const void *x, size_t rows, size_t stride, size_t width, const void *pivots,
                         void *sums, void *squares);
 
-    void (*respond)(const void *x, void *y, size_t n, const NnNeighbor *neighbors, size_t count,
-                    const NnResponse *response);
+    /* The sum for element i is over element i of each of the neighbors. */
+    void (*respond)(const void *x, void *y, size_t n, const void *const *neighbors, size_t count,
+                    const NnResponse *response, NnUpcoming next);
 } NnNormKernels;
 
 NN_DECLARE_FILLERS(nn_norm_kernels, NnNormKernels);
 
 /* respond() on elements `begin` up to `end` of float32, in double. */
 void nn_respond_exactly(const float *x, float *y, size_t begin, size_t end,
-                        const NnNeighbor *neighbors, size_t count, const NnResponse *response);
+                        const void *const *neighbors, size_t count, const NnResponse *response);

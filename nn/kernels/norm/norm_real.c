@@ -60,33 +60,33 @@ static void column_sums(const void *x, size_t rows, size_t stride, size_t width,
 {
     for (size_t i = 0; i < width; i++) {
         NnSums column = strided_sums((const Real *)x + i, rows, stride, ((const Real *)pivots)[i]);
-        ((Real *)sums)[i] += (Real)column.sum; ((Real *)squares)[i] += (Real)column.squares;
+        ((Real *)sums)[i] += (Real)column.sum;
+        ((Real *)squares)[i] += (Real)column.squares;
     }
 }
 
 static void respond_within(const Real *x, Real *y, size_t begin, size_t end,
-                           const NnNeighbor *neighbors, size_t count, const NnResponse *response)
+                           const void *const *neighbors, size_t count, const NnResponse *response)
 {
     for (size_t i = begin; i < end; i++) {
         double squares = 0;
-        for (const NnNeighbor *other = neighbors; other < neighbors + count; other++) {
-            double value = ((const Real *)other->values)[i];
-            if (!other->reach || ((const Real *)other->reach)[i] >= other->distance)
-                squares += value * value;
+        for (size_t k = 0; k < count; k++) {
+            double value = ((const Real *)neighbors[k])[i];
+            squares += value * value;
         }
         y[i] = (Real)(x[i] / pow(response->bias + response->alpha * squares, response->beta));
     }
 }
 
-static void respond(const void *x, void *y, size_t n, const NnNeighbor *neighbors, size_t count,
-                    const NnResponse *response)
+static void respond(const void *x, void *y, size_t n, const void *const *neighbors, size_t count,
+                    const NnResponse *response, NnUpcoming next)
 {
     respond_within(x, y, 0, n, neighbors, count, response);
 }
 
 #if !defined(NN_DOUBLES)
 void nn_respond_exactly(const float *x, float *y, size_t begin, size_t end,
-                        const NnNeighbor *neighbors, size_t count, const NnResponse *response)
+                        const void *const *neighbors, size_t count, const NnResponse *response)
 {
     respond_within(x, y, begin, end, neighbors, count, response);
 }

@@ -52,19 +52,26 @@ NN_INLINE void apply_all(Form form, const Constants *c, const char *x, char *y, 
 {
     const size_t size = form.type == NN_FLOAT32 ? 4 : 2;
     size_t i = 0;
-    for (; i < n / STEP * STEP; i += STEP, x += STEP * size, y += STEP * size)
-        apply_step(form, c, x, y, i, 4);
+    for (; i < n / (2 * STEP) * (2 * STEP);
+         i += 2 * STEP, x += 2 * STEP * size, y += 2 * STEP * size) {
+        prefetch_stream(x, 2 * STEP * size);
+        prefetch_stream(y, 2 * STEP * size);
+        UNROLLED (k, 2)
+            apply_step(form, c, x + k * STEP * size, y + k * STEP * size, i + k * STEP, 4);
+    }
     if (form.type == NN_FLOAT32) {
         for (; i + LANES <= n; i += LANES, x += LANES * size, y += LANES * size)
             apply_step(form, c, x, y, i, 1);
         if (i < n)
             v_store_part((float *)y, apply(form, c, v_load_part((const float *)x, n - i, 0), i),
                          n - i);
-    } else if (i < n) {
+        return;
+    }
+    for (; i < n; i += STEP, x += STEP * size, y += STEP * size) {
         uint16_t rest[STEP] = {0};
-        memcpy(rest, x, (n - i) * size);
+        memcpy(rest, x, NN_MIN(n - i, STEP) * size);
         apply_step(form, c, (const char *)rest, (char *)rest, i, 4);
-        memcpy(y, rest, (n - i) * size);
+        memcpy(y, rest, NN_MIN(n - i, STEP) * size);
     }
 }
 
@@ -141,18 +148,25 @@ NN_INLINE float sum_of_four(const Floats x[4])
     return v_sum(v_add(v_add(x[0], x[1]), v_add(x[2], x[3])));
 }
 
-static NnSums row_sums(const void *values, size_t n, double pivot)
+NN_INLINE NnSums sum_row(const float *x, size_t n, float pivot)
 {
-    const float *x = values, *end = x + n / STEP * STEP;
-    Floats pivots = v_set((float)pivot), sums[4] = {0}, squares[4] = {0};
-    for (; x < end; x += STEP)
-        UNROLLED (k, 4)
-            add_deviation(v_load(x + k * LANES), pivots, &sums[k], &squares[k]);
-    for (n %= STEP; n >= LANES; n -= LANES, x += LANES)
+    Floats pivots = v_set(pivot), sums[4] = {0}, squares[4] = {0};
+    for (const float *end = x + n / (2 * STEP) * (2 * STEP); x < end; x += 2 * STEP) {
+        prefetch_stream(x, 2 * STEP * sizeof *x);
+        UNROLLED (k, 8)
+            add_deviation(v_load(x + k * LANES), pivots, &sums[k % 4], &squares[k % 4]);
+    }
+    for (n %= 2 * STEP; n >= LANES; n -= LANES, x += LANES)
         add_deviation(v_load(x), pivots, &sums[0], &squares[0]);
     if (n)
-        add_deviation(v_load_part(x, n, (float)pivot), pivots, &sums[1], &squares[1]);
+        add_deviation(v_load_part(x, n, pivot), pivots, &sums[1], &squares[1]);
     return (NnSums){sum_of_four(sums), sum_of_four(squares)};
+}
+
+/* The compiler drops the subtraction of a constant 0. */
+static NnSums row_sums(const void *x, size_t n, double pivot)
+{
+    return pivot == 0 ? sum_row(x, n, 0) : sum_row(x, n, (float)pivot);
 }
 
 NN_INLINE void sum_columns(const float *x, size_t rows, size_t stride, const float *pivots,
@@ -161,13 +175,17 @@ NN_INLINE void sum_columns(const float *x, size_t rows, size_t stride, const flo
     Floats pivot[4], sums[4] = {0}, squares[4] = {0};
     UNROLLED (k, count)
         pivot[k] = v_load_n(pivots + k * LANES, lanes);
-    for (size_t row = 0; row < rows; row++, x += stride)
-        UNROLLED (k, count)
+    for (size_t row = 0; row < rows; row++, x += stride) {
+        UNROLLED (k, count) {
+            if (k * LANES % 16 == 0)
+                prefetch_line(x + rows * stride + k * LANES);
             add_deviation(v_load_n(x + k * LANES, lanes), pivot[k], &sums[k], &squares[k]);
+        }
+    }
     UNROLLED (k, count) {
         float *sum = sums_out + k * LANES, *square = squares_out + k * LANES;
-v_store_n(sum, v_add(v_load_n(sum, lanes), sums[k]), lanes);
-v_store_n(square, v_add(v_load_n(square, lanes), squares[k]), lanes);
+        v_store_n(sum, v_add(v_load_n(sum, lanes), sums[k]), lanes);
+        v_store_n(square, v_add(v_load_n(square, lanes), squares[k]), lanes);
     }
 }
 
@@ -187,18 +205,13 @@ static void column_sums(const void *values, size_t rows, size_t stride, size_t w
 
 /* Gives false, with nothing stored, where float32 can't hold the sum or its power. */
 NN_INLINE bool respond_step(const float *x, float *y, size_t i, size_t count, size_t lanes,
-                            const NnNeighbor *neighbors, size_t n_neighbors,
+                            const void *const *neighbors, size_t n_neighbors,
                             const NnResponse *response)
 {
     Floats base[4] = {0};
-    for (const NnNeighbor *other = neighbors; other < neighbors + n_neighbors; other++) {
-        const float *values = other->values, *reach = other->reach;
+    for (const void *const *other = neighbors; other < neighbors + n_neighbors; other++) {
         UNROLLED (k, count) {
-            Floats value = v_load_n(values + i + k * LANES, lanes);
-            if (reach)
-                value = v_keep(v_less_equal(v_set((float)other->distance),
-                                            v_load_n(reach + i + k * LANES, lanes)),
-                               value);
+            Floats value = v_load_n((const float *)*other + i + k * LANES, lanes);
             base[k] = v_mul_add(value, value, base[k]);
         }
     }
@@ -223,8 +236,8 @@ NN_INLINE bool respond_step(const float *x, float *y, size_t i, size_t count, si
     return true;
 }
 
-static void respond(const void *x, void *y, size_t n, const NnNeighbor *neighbors, size_t count,
-                    const NnResponse *settings)
+static void respond(const void *x, void *y, size_t n, const void *const *neighbors, size_t count,
+                    const NnResponse *settings, NnUpcoming next)
 {
     const NnResponse response = *settings;
     /* A steep power, or terms that cancel, would magnify float32's rounding. */
@@ -233,9 +246,14 @@ static void respond(const void *x, void *y, size_t n, const NnNeighbor *neighbor
         return;
     }
     size_t i = 0;
-    for (; i + STEP <= n; i += STEP)
+    for (; i + STEP <= n; i += STEP) {
+        UNROLLED (k, STEP / 16) {
+            prefetch_line(next.input + (i + 16 * k) * sizeof(float));
+            prefetch_line(next.output + (i + 16 * k) * sizeof(float));
+        }
         if (!respond_step(x, y, i, 4, LANES, neighbors, count, &response))
             nn_respond_exactly(x, y, i, i + STEP, neighbors, count, settings);
+    }
     for (size_t lanes = 0; i < n; i += lanes) {
         lanes = NN_MIN(LANES, n - i);
         if (!respond_step(x, y, i, 1, lanes, neighbors, count, &response))

@@ -40,14 +40,13 @@ static void meter(const char *name, const Setup *setup, const char *peer_name, s
     }
 }
 
-/* llvm-mca is slow, so each is a strip of the full width, at the same ratio. */
+/* Traces are large, so each is the top quarter of its frame. */
 static void meter_frames(void)
 {
-    static const int strips[G_N_ELEMENTS(frame_jobs)] = {4, 4, 4, 10, 10, 60};
     for (size_t i = 0; i < G_N_ELEMENTS(frame_jobs); i++) {
         FrameJob job = frame_jobs[i];
-        job.height /= strips[i];
-        job.out_height /= strips[i];
+        job.height /= 4;
+        job.out_height /= 4;
         g_auto(Setup) setup = frame_setup(&job, 1);
         meter(job.name, &setup, "libyuv_peer", (size_t)job.out_width * job.out_height);
     }

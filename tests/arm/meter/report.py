@@ -14,7 +14,6 @@ RECORD = Path(__file__).with_name("counts.tsv")
 CPUS = ["cortex-a53", "cortex-a72"]
 MOST_GROWTH = 1.05
 RETURN = "0xc0 0x03 0x5f 0xd6 \n"
-SHORTEST_PIECE = 1000
 
 
 class Run(NamedTuple):
@@ -41,15 +40,19 @@ def output_of(command: str, text: str) -> str:
 
 
 def pieces_of(trace: Path) -> Counter[str]:
-    """llvm-mca is slow, and rows repeat. So a trace is cut at returns, and each piece run once."""
+    """llvm-mca is slow, and loops repeat. So a trace is cut into pieces that do, to run once."""
+    text = trace.read_text()
     pieces: Counter[str] = Counter()
-    piece = ""
-    for part in trace.read_text().split(RETURN):
-        piece += part + RETURN
-        if piece.count("\n") >= SHORTEST_PIECE:
-            pieces[piece] += 1
-            piece = ""
-    return pieces + Counter([piece + RETURN])
+    start = 0
+    while start < len(text):
+        least, most = start + 300 * len(RETURN), start + 1000 * len(RETURN)
+        ends = [
+            text.find(line, least, most) for line in (RETURN, text[start : start + len(RETURN)])
+        ]
+        end = next((end for end in ends if end > 0), most)
+        pieces[text[start:end]] += 1
+        start = end
+    return pieces
 
 
 def figures(run: Run) -> list[float]:
