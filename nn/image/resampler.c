@@ -41,7 +41,8 @@ struct NnResampler {
     bool keeps_columns;
     Grid grids[2];
     int *rounded;
-    size_t row_bytes, part_bytes;
+    size_t row_bytes, part_bytes, kept_bytes;
+    size_t kept_at, kept_tags_at;
     size_t rows_at, blended_at, parts_at, floats_at, tags_at, staged_at, scratch_bytes;
 };
 
@@ -72,6 +73,9 @@ static void lay_out_scratch(NnResampler *r, int side)
     r->rows_at = nn_reserve(total, (r->format.height + 1) * sizeof(uint8_t *));
     r->blended_at = nn_reserve(total, r->row_bytes * sizeof(int16_t) + slack);
     r->parts_at = nn_reserve(total, 4 * r->part_bytes);
+    r->kept_bytes = NN_ROUND_UP((side + NN_LEVEL_SLACK) * sizeof(int16_t), NN_ALIGNMENT);
+    r->kept_at = nn_reserve(total, 6 * r->kept_bytes);
+    r->kept_tags_at = nn_reserve(total, sizeof(int[6]));
     r->floats_at = nn_reserve(total, side * sizeof(float));
     if (r->format.uncached) {
         r->tags_at = nn_reserve(total, sizeof(int[NN_MAX_PLANES][STAGED_ROWS]));
@@ -191,6 +195,7 @@ void nn_resampler_set_axes(NnResampler *r, const NnAxis *x, const NnAxis *y)
 
 void nn_resampler_start(const NnResampler *r, void *scratch)
 {
+    memset((char *)scratch + r->kept_tags_at, 0xff, sizeof(int[6]));
     if (r->format.uncached)
         memset((char *)scratch + r->tags_at, 0xff, sizeof(int[NN_MAX_PLANES][STAGED_ROWS]));
 }
@@ -260,21 +265,53 @@ static void filter_words(const NnResampler *r, const Grid *grid, const float *su
                                        -128 * NN_LEVEL_ONE);
 }
 
+/* Fills the first of `levels` for component `c`, and the second too if it is paired. */
+static void pick_pair(const NnResampler *r, const Grid *grid, int c, NnRowPair pair,
+                      int16_t *const *levels)
+{
+    const NnComponent *component = &r->format.components[c];
+    bool swapped = grid->picks.paired && component[1].offset < component->offset;
+    pair.upper += component[swapped].offset;
+    pair.lower += component[swapped].offset;
+    r->kernels->image.pick(&pair, &grid->picks,
+                           swapped ? (int16_t *[]){levels[1], levels[0]} : levels);
+}
+
+/* Where outputs share rows of the frame, the last two are kept as levels. */
+static void pick_through_kept(const NnResampler *r, const Grid *grid, int c, int first,
+                              NnRowPair pair, int16_t *const *levels, char *scratch)
+{
+    int16_t *kept[2][2];
+    for (int i = 0; i < 2; i++) {
+        int row = first + (i && pair.lower_weight), slot = 3 * (row % 2) + c,
+            *tag = (int *)(scratch + r->kept_tags_at) + slot;
+        for (int k = 0; k < 2; k++)
+            kept[i][k] = (int16_t *)(scratch + r->kept_at + (slot + k) * r->kept_bytes);
+        const uint8_t *bytes = i ? pair.lower : pair.upper;
+        if (*tag != row)
+            pick_pair(r, grid, c, (NnRowPair){bytes, bytes, 0, pair.ahead}, kept[i]);
+        *tag = row;
+    }
+    for (int k = 0; k <= grid->picks.paired; k++)
+        r->kernels->image.blend_levels(kept[0][k], kept[1][k], pair.lower_weight, levels[k],
+                                       grid->x.count);
+}
+
 static void pick_row(const NnResampler *r, const Grid *grid, const NnFrame *frame, int row,
                      int16_t *const levels[3], char *scratch)
 {
     const NnWeights *y = &grid->y;
     double lower = y->lengths[row] == 2 ? y->values[row * y->stride + 1] : 0;
-
+    bool shares_rows = y->most_taps == 2 && y->end - y->begin <= y->count;
     for (int c = grid->first; c < grid->first + grid->count; c += 1 + grid->picks.paired) {
-        const NnComponent *component = &r->format.components[c];
-        bool swapped = grid->picks.paired && component[1].offset < component->offset;
-        const uint8_t **rows = find_rows(r, grid, frame, component->plane, row, scratch);
-        NnRowPair pair = {rows[0] + component[swapped].offset, rows[1] + component[swapped].offset,
-                          NN_MIN((int)(lower * 32768 + 0.5), INT16_MAX),
-                          ahead_of(r, grid, frame, component->plane, row)};
-        r->kernels->image.pick(&pair, &grid->picks,
-                               swapped ? (int16_t *[]){levels[2], levels[1]} : levels + c);
+        int plane = r->format.components[c].plane;
+        const uint8_t **rows = find_rows(r, grid, frame, plane, row, scratch);
+        NnRowPair pair = {rows[0], rows[1], NN_MIN((int)(lower * 32768 + 0.5), INT16_MAX),
+                          ahead_of(r, grid, frame, plane, row)};
+        if (shares_rows)
+            pick_through_kept(r, grid, c, y->firsts[row], pair, levels + c, scratch);
+        else
+            pick_pair(r, grid, c, pair, levels + c);
     }
 }
 

@@ -5,6 +5,9 @@
 
 /* How many terms float32 sums by itself, across. */
 #define TERMS_IN_REALS 128
+/* A shorter line isn't worth reading along. */
+#define SHORTEST_LINE 48
+#define MOST_TRANSPOSED (SHORTEST_LINE * NN_BLOCK / 8)
 
 static size_t count_of(const NnLoops *loops)
 {
@@ -54,7 +57,7 @@ static void choose_run(NnBundles *self)
         NnLoops *loops = across ? &self->kept : &self->reduced;
         for (int i = 0; i < loops->rank; i++) {
             size_t merit = loops->dims[i].size;
-            if (loops->dims[i].stride == 1 && merit >= (across ? 16 : 48))
+            if (loops->dims[i].stride == 1 && merit >= (across ? 16 : SHORTEST_LINE))
                 merit = SIZE_MAX;
             if (merit > best_merit) {
                 best = loops;
@@ -75,6 +78,25 @@ static void choose_run(NnBundles *self)
             (best->rank - best_index) * sizeof *best->dims);
 }
 
+static const float *transpose_lines(const NnBundle *bundle, float *room)
+{
+    const NnBundles *all = bundle->all;
+    size_t lines = bundle->results.n, length = all->length, size = sizeof(float);
+    if (!all->across || all->stride != length || all->reduced.rank != 1 ||
+        all->reduced.dims[0].stride != 1 || all->in.type != NN_FLOAT32 ||
+        all->reals->type != NN_FLOAT32 || lines * length > MOST_TRANSPOSED)
+        return NULL;
+    NnTransposition shape = {lines,
+                             length,
+                             size,
+                             (ptrdiff_t)(length * size),
+                             (ptrdiff_t)(lines * size),
+                             (ptrdiff_t)(lines * length * size)};
+    all->kernels->move.transpose((const float *)bundle->buffers->inputs[0] + bundle->at, room,
+                                 &shape);
+    return room;
+}
+
 static void run_bundles(const NnPlan *plan, const NnBuffers *buffers, size_t begin, size_t end,
                         void *scratch)
 {
@@ -90,7 +112,10 @@ static void run_bundles(const NnPlan *plan, const NnBuffers *buffers, size_t beg
                            {offset_of(&self->kept, i / splits, true) + first * self->result_stride,
                             self->result_stride,
                             self->across ? NN_MIN(self->piece_size, self->run - first) : 1}};
+        float room[MOST_TRANSPOSED];
+        bundle.transposed = transpose_lines(&bundle, room);
         if (!self->func(&bundle, self->settings, scratch)) {
+            bundle.transposed = NULL;
             bundle.reals = &self->kernels->doubles;
             self->func(&bundle, self->settings, scratch);
         }

@@ -39,7 +39,8 @@ struct NnBundle {
     const NnBuffers *buffers;
     const NnReals *reals;
     size_t at;
-    NnPiece results; /* Its `n` is the number of lines. */
+    NnPiece results;         /* Its `n` is the number of lines. */
+    const float *transposed; /* Short, dense lines of float32, as dense pieces; or NULL. */
 };
 
 /* Plans a phase that runs `func` on every bundle. Bit i of `axes` stands for axis i. The settings
@@ -51,6 +52,8 @@ NnPiece nn_bundle_piece(const NnBundle *bundle, size_t index);
 
 static inline const void *nn_bundle_read(const NnBundle *bundle, NnPiece piece, NnBlock *block)
 {
+    if (bundle->transposed)
+        return bundle->transposed + (piece.at - bundle->at) * piece.n;
     return nn_read_piece(bundle->reals, &bundle->all->in, bundle->buffers->inputs[0], piece, block);
 }
 

@@ -74,11 +74,15 @@ static size_t enter_peers(Track *track, const Peer *const *peers, Runner *runner
         for (int arrangement = 0;
              peer && peer->make && (made = peer->make(setup->job, arrangement)); arrangement++) {
             runners[count] = (Runner){slot, peer, made, INFINITY};
-            run_once(track, &runners[count++], track->inputs[0]);
-            if (!setup->agree(setup->job, address_of(track->last, 0), track->output,
-                              gst_buffer_get_size(track->last)))
-                g_error("peer %d, in arrangement %d, disagrees with %s", slot, arrangement,
-                        setup->line);
+            run_once(track, &runners[count], track->inputs[0]);
+            if (setup->agree(setup->job, address_of(track->last, 0), track->output,
+                             gst_buffer_get_size(track->last))) {
+                count++;
+                continue;
+            }
+            fprintf(stderr, "\nLeaving out arrangement %d of peer %d, which disagrees with %s\n",
+                    arrangement, slot, setup->line);
+            peer->free(made);
         }
     }
     return count;

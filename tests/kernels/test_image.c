@@ -55,6 +55,10 @@ static void test_pick(void)
 
 static void test_blend(void)
 {
+    FOR_LENGTHS (n, 1) {
+        const int16_t *upper = new_levels(n), *lower = new_levels(n);
+        COMPARE(n, k->blend_levels(upper, lower, 23456, y, n));
+    }
     FOR_LENGTHS (n, NN_IMAGE_MIN_RUN) {
         const uint8_t *rows[6];
         for (int i = 0; i < 6; i++)

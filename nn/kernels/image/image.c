@@ -21,20 +21,30 @@ static int picked_level(const uint8_t *row, const NnPicks *picks, size_t half, s
     return (sum - 32768) >> 2;
 }
 
+static int blended_level(int upper, int lower, int lower_weight)
+{
+    return upper + (((lower - upper) * lower_weight + 16384) >> 15);
+}
+
 static void pick(const NnRowPair *rows, const NnPicks *picks, int16_t *const *levels)
 {
     for (size_t i = 0; i < picks->n_groups * NN_PICK_GROUP; i++) {
         int level = picked_level(rows->upper, picks, i / 8, i % 8);
         if (rows->lower_weight)
-            level +=
-                ((picked_level(rows->lower, picks, i / 8, i % 8) - level) * rows->lower_weight +
-                 16384) >>
-                15;
+            level = blended_level(level, picked_level(rows->lower, picks, i / 8, i % 8),
+                                  rows->lower_weight);
         if (picks->paired)
             levels[i / 4 % 2][i / 8 * 4 + i % 4] = (int16_t)level;
         else
             levels[0][i] = (int16_t)level;
     }
+}
+
+static void blend_levels(const int16_t *upper, const int16_t *lower, int lower_weight,
+                         int16_t *levels, size_t n)
+{
+    for (size_t i = 0; i < n; i++)
+        levels[i] = (int16_t)blended_level(upper[i], lower[i], lower_weight);
 }
 
 static void blend_coarse(const uint8_t *const *rows, const uint8_t *weights, size_t n_rows,
@@ -139,7 +149,7 @@ static void spread_pixels(const uint8_t *pixels, const NnSpread *spread, const N
 
 void nn_image_kernels_c(NnImageKernels *kernels)
 {
-    *kernels = (NnImageKernels){pick,        blend_coarse,           blend_fine, split, convolve,
-                                weigh_words, .spread = spread_pixels};
+    *kernels = (NnImageKernels){pick,  blend_levels, blend_coarse, blend_fine,
+                                split, convolve,     weigh_words,  .spread = spread_pixels};
     use_mixes(kernels);
 }

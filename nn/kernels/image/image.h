@@ -103,6 +103,10 @@ typedef struct {
     /* Resamples two rows and blends them, into one row of levels, or two if paired. */
     void (*pick)(const NnRowPair *rows, const NnPicks *picks, int16_t *const *levels);
 
+    /* The same blend, of two rows of levels. */
+    void (*blend_levels)(const int16_t *upper, const int16_t *lower, int lower_weight,
+                         int16_t *levels, size_t n);
+
     /* The weighted sum of an even number of rows of `n` bytes. Weights sum to 256. `ahead` is as in
      * NnRowPair. */
     void (*blend_coarse)(const uint8_t *const *rows, const uint8_t *weights, size_t n_rows,

@@ -25,6 +25,21 @@ static void pick(const NnRowPair *rows, const NnPicks *picks, int16_t *const *le
         pick_windows(*rows, false, *picks, levels[0], levels[picks->paired]);
 }
 
+static void blend_levels(const int16_t *upper, const int16_t *lower, int lower_weight,
+                         int16_t *levels, size_t n)
+{
+    for (size_t i = 0; i < n; i += 8 * LANES) {
+        Shorts blended[4];
+        UNROLLED (k, 4) {
+            Shorts above = s_load(upper + i + 2 * LANES * k),
+                   rise = s_sub(s_load(lower + i + 2 * LANES * k), above);
+            blended[k] = s_add_saturated(above, s_mul_fraction(rise, s_set((int16_t)lower_weight)));
+        }
+        UNROLLED (k, 4)
+            s_store(levels + i + 2 * LANES * k, blended[k]);
+    }
+}
+
 NN_INLINE void split_by(const int16_t *levels, size_t step, int16_t *const rows[4], size_t n)
 {
     int16_t *out[4] = {rows[0], rows[1], rows[2], rows[3]};
@@ -58,6 +73,7 @@ static void convolve(const int16_t *levels, const NnTaps *taps, int16_t *out)
 void NN_ISA_NAME(nn_resample_kernels)(NnImageKernels *kernels)
 {
     kernels->pick = pick;
+    kernels->blend_levels = blend_levels;
     kernels->blend_coarse = blend_coarse;
     kernels->blend_fine = blend_fine;
     kernels->split = split;

@@ -41,10 +41,15 @@ NN_INLINE Floats v_expm1(Floats x)
                     v_mul(x, v_polynomial(x, series, NN_COUNT(series))), v_sub(v_exp(x), ONE));
 }
 
+/* A rational fit over -8..8, to 4e-7 of the result. */
 NN_INLINE Floats v_tanh(Floats x)
 {
-    Floats grown = v_expm1(v_at_most(v_add(x, x), v_set(20)));
-    return v_div(grown, v_add(grown, v_set(2)));
+    static const float above[] = {1, 0.134467959F, 0.0035743136F, 2.19391277e-05F, 1.5292466e-08F};
+    static const float below[] = {1, 0.467801243F, 0.0261748042F, 0.000341571897F, 8.54769667e-07F};
+    Floats held = v_clamp(x, v_set(-8), v_set(8)), square = v_mul(held, held);
+    Floats ratio = v_div(v_mul(held, v_polynomial(square, above, NN_COUNT(above))),
+                         v_polynomial(square, below, NN_COUNT(below)));
+    return v_clamp(ratio, v_set(-1), ONE);
 }
 
 /* erfc(|x|), by a least-squares fit of log(erfc(x)) / x over 0..4. */

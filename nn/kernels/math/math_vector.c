@@ -11,8 +11,11 @@
         const float *x = from;                                                                     \
         float *y = to;                                                                             \
         Floats as = v_set((float)a), bs = v_set((float)b);                                         \
-        FOR_VECTORS(i, lanes, n,                                                                   \
-                    v_store_n(y + i, name##_of(v_load_n(x + i, lanes), as, bs), lanes));           \
+        FOR_VECTORS(i, lanes, n, {                                                                 \
+            prefetch_stream(x + i, 1);                                                             \
+            prefetch_stream(y + i, 1);                                                             \
+            v_store_n(y + i, name##_of(v_load_n(x + i, lanes), as, bs), lanes);                    \
+        });                                                                                        \
     }
 VECTOR_MAPS(MAP)
 
@@ -74,9 +77,10 @@ VECTOR_ZIPS(ZIP)
     {                                                                                              \
         const float *x = from;                                                                     \
         float *y = to;                                                                             \
-        FOR_VECTORS(                                                                               \
-            i, lanes, n,                                                                           \
-            v_store_n(y + i, name##_with(v_load_n(y + i, lanes), v_load_n(x + i, lanes)), lanes)); \
+        FOR_VECTORS(i, lanes, n, {                                                                 \
+            prefetch_line(x + n + i);                                                              \
+            v_store_n(y + i, name##_with(v_load_n(y + i, lanes), v_load_n(x + i, lanes)), lanes);  \
+        });                                                                                        \
     }
 NN_FOLDS(FOLD)
 
