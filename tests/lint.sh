@@ -34,13 +34,20 @@ check '\.sh$|^\.ci/' shellcheck --external-sources --source-path=SCRIPTDIR --sou
 check '\.py$' "$cache/linters/bin/ruff" check --quiet
 check '\.py$' "$cache/linters/bin/ruff" format --quiet --diff
 # One at a time, since these are scripts in different folders and not a package.
-check '^(?!tests/conformance/|.*/(test_|conftest)).*\.py$' -n 1 "$cache/linters/bin/mypy" \
+check '^(?!tests/(conformance|usage)/|.*/(test_|conftest)).*\.py$' -n 1 "$cache/linters/bin/mypy" \
     --no-error-summary
 
 if grep -q '\.c$' <<<"$files"; then
-    [[ -f build/build.ninja ]] || configure build
-    compile build build.ninja
-    tidy build '^(?!.*_neon\.c$).*\.c$'
+    need_packages libpango1.0-dev libyuv-dev g++ clang libclang-rt-dev
+    runtime=$(examples/fetch.sh runtime)
+    CC=clang configure build-lint -D{tests,benchmarks,onnx,overlay}=enabled -Dfuzzers=true \
+        -Dintrospection=disabled "-Dcmake_prefix_path=$runtime"
+    compile build-lint build.ninja
+    tidy build-lint '^(?!.*(_neon\.c$|analytics)).*\.c$' 
+fi
+if grep -q 'analytics.*\.c$' <<<"$files"; then
+    tests/newest-gstreamer.sh build
+    tidy build-newest '(analytics.*|/attach)\.c$'
 fi
 for_arm='^(.*_(neon|vector)|nn/cpu)\.c$'
 if grep -qP "$for_arm" <<<"$files"; then

@@ -92,7 +92,7 @@ static void fold_spread(NnMixer *mixer, const NnFrameFormat *format, int c, Scal
     NnSpread *spread = &mixer->spread;
     spread->places[c] = (uint8_t)format->components[mixer->sources[c]].offset;
     spread->scale[c] = (float)scaling.gain;
-    spread->offset[c] = (float)scaling.bias;
+    spread->center[c] = (float)(-scaling.bias / scaling.gain);
     if (fabs(scaling.bias) > NN_SAFE_REACH)
         spread->step = 0;
 }

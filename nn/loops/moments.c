@@ -78,7 +78,7 @@ static inline double guess_pivot(const NnReals *reals, const void *x, size_t n)
 {
     double first = nn_real(reals, x, 0);
     double spread = fabs(nn_real(reals, x, n / 2) - first) + fabs(nn_real(reals, x, n - 1) - first);
-    return spread > fabs(first) ? 0 : first;
+    return 1.5 * spread > fabs(first) ? 0 : first;
 }
 
 static inline NnMoments of_block(const NnMomentLoop *loop, const void *tensor, size_t at, size_t n)

@@ -158,7 +158,8 @@ static void test_spread(void)
 {
     FOR_LENGTHS (n, 1) {
         for (size_t step = 3; step <= 4; step++) {
-            const NnSpread spread = {step, {step - 1, 1, 0}, {0.01F, 0.02F, -0.03F}, {-1, 2, 3}};
+            const NnSpread spread = {
+                step, {step - 1, 1, 0}, {-1, 120.5F, 3}, {0.01F, 0.02F, -0.03F}};
             const uint8_t *pixels = guard_alloc(n * step, FALSE);
             NnRowTarget planes[2];
             for (int side = 0; side < 2; side++) {

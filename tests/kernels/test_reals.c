@@ -150,12 +150,12 @@ static void test_fixed(void)
             longs[i % 2][i / 2] = g_random_int_range(-9000000, 9000000);
         }
         for (int form = 0; form < 9; form++) {
-            size_t period = (size_t[]){0, 45, 96}[form % 3];
+            size_t period = (size_t[]){0, 45, 96}[form % 3], length = n % 2 * 9 * period + n;
             bool flips = form / 3 == 1, clamps = form / 3 == 2;
-            check_fixed(n, 1,
+            check_fixed(length, 1,
                         &(NnFixedLines){shorts[0], shorts[1], period, flips, flips && n % 2,
                                         clamps ? -9 : INT8_MIN, clamps ? 99 : INT8_MAX});
-            check_fixed(n, 2,
+            check_fixed(length, 2,
                         &(NnFixedLines){longs[0], longs[1], period, flips && n % 2, flips,
                                         clamps ? -9 : INT16_MIN, clamps ? 9999 : INT16_MAX});
         }

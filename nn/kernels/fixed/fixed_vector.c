@@ -2,6 +2,7 @@
 #include "nn/kernels/vector.h"
 
 #define STEP (4 * LANES)
+#define SHARING_ROWS ((size_t)8)
 
 /* Constants, so that each mix of them gets a loop of its own. A plain line has signed numbers and
  * no clamp. */
@@ -10,15 +11,37 @@ typedef struct {
     bool tabled, plain;
 } Form;
 
-NN_INLINE void step_bytes(Form form, const NnFixedLines *lines, const char *x, char *y, size_t i)
+/* For one step: the first two of each for bytes, and all four for words. */
+typedef struct {
+    Ints scale[4], offset[4];
+} Constants;
+
+NN_INLINE Ints load_constant(Form form, const void *items, size_t at)
 {
-    const int16_t *scale = lines->scale, *offset = lines->offset;
+    if (form.size == 1)
+        return (Ints)(form.tabled ? s_load((const int16_t *)items + at)
+                                  : s_set(*(const int16_t *)items));
+    return form.tabled ? i_load((const int32_t *)items + at) : i_set(*(const int32_t *)items);
+}
+
+NN_INLINE Constants load_constants(Form form, const NnFixedLines *lines, size_t i)
+{
+    Constants c = {0};
+    UNROLLED (k, 2 * form.size) {
+        c.scale[k] = load_constant(form, lines->scale, i + k * STEP / (2 * form.size));
+        c.offset[k] = load_constant(form, lines->offset, i + k * STEP / (2 * form.size));
+    }
+    return c;
+}
+
+NN_INLINE void step_bytes(Form form, const NnFixedLines *lines, const Constants *c, const char *x,
+                          char *y)
+{
     Shorts values[2];
     UNROLLED (k, 2) {
-        size_t at = k * STEP / 2;
-        Shorts value = s_load_high_bytes(x + at, !form.plain && lines->unsigned_in ? 0x80 : 0);
-        value = s_mul_fraction(value, form.tabled ? s_load(scale + i + at) : s_set(*scale));
-        value = s_add_saturated(value, form.tabled ? s_load(offset + i + at) : s_set(*offset));
+        Shorts value =
+            s_load_high_bytes(x + k * STEP / 2, !form.plain && lines->unsigned_in ? 0x80 : 0);
+        value = s_add_saturated(s_mul_fraction(value, (Shorts)c->scale[k]), (Shorts)c->offset[k]);
         values[k] = form.plain ? value
                                : s_min(s_max(value, s_set((int16_t)(lines->low * 16))),
                                        s_set((int16_t)(lines->high * 16)));
@@ -51,17 +74,12 @@ NN_INLINE Shorts word_line(Shorts x, const Ints scale[2], const Ints offset[2])
 }
 #endif
 
-NN_INLINE void step_words(Form form, const NnFixedLines *lines, const char *x, char *y, size_t i)
+NN_INLINE void step_words(Form form, const NnFixedLines *lines, const Constants *c, const char *x,
+                          char *y)
 {
-    const int32_t *scales = lines->scale, *offsets = lines->offset;
     Shorts values[2];
     UNROLLED (k, 2) {
-        Ints scale[2], offset[2];
-        UNROLLED (half, 2) {
-            size_t at = i + (2 * k + half) * LANES;
-            scale[half] = form.tabled ? i_load(scales + at) : i_set(*scales);
-            offset[half] = form.tabled ? i_load(offsets + at) : i_set(*offsets);
-        }
+        const Ints *scale = c->scale + 2 * k, *offset = c->offset + 2 * k;
         Shorts value = s_load(x + k * STEP);
         if (form.plain) {
             values[k] = word_line(value, scale, offset);
@@ -75,42 +93,45 @@ NN_INLINE void step_words(Form form, const NnFixedLines *lines, const char *x, c
         s_store(y + k * STEP, values[k]);
 }
 
-NN_INLINE void step(Form form, const NnFixedLines *lines, const char *x, char *y, size_t i)
+NN_INLINE void step(Form form, const NnFixedLines *lines, const Constants *c, const char *x,
+                    char *y)
 {
+    prefetch_stream(x, 1);
+    prefetch_stream(y, 1);
     if (form.size == 1)
-        step_bytes(form, lines, x, y, i);
+        step_bytes(form, lines, c, x, y);
     else
-        step_words(form, lines, x, y, i);
+        step_words(form, lines, c, x, y);
+}
+
+/* The same columns of `rows` periods share their constants. */
+NN_INLINE void apply_rows(Form form, const NnFixedLines *lines, const char *x, char *y, size_t n,
+                          size_t rows)
+{
+    Constants c = load_constants(form, lines, 0);
+    size_t i = 0, pitch = n * form.size;
+    for (; i < n / STEP * STEP; i += STEP, x += STEP * form.size, y += STEP * form.size) {
+        c = form.tabled ? load_constants(form, lines, i) : c;
+        UNROLLED (row, rows)
+            step(form, lines, &c, x + row * pitch, y + row * pitch);
+    }
+    for (size_t row = 0; row < rows && i < n; row++) {
+        int16_t rest[STEP] = {0};
+        c = load_constants(form, lines, i);
+        memcpy(rest, x + row * pitch, (n - i) * form.size);
+        step(form, lines, &c, (const char *)rest, (char *)rest);
+        memcpy(y + row * pitch, rest, (n - i) * form.size);
+    }
 }
 
 NN_INLINE void apply(Form form, NnFixedLines lines, const char *x, char *y, size_t total)
 {
-    /* Copies, which the compiler knows that no store changes. */
-    const int16_t short_line[2] = {*(const int16_t *)lines.scale, *(const int16_t *)lines.offset};
-    int32_t long_line[2] = {0};
-    if (!form.tabled && form.size == 1) {
-        lines.scale = &short_line[0];
-        lines.offset = &short_line[1];
-    } else if (!form.tabled) {
-        long_line[0] = *(const int32_t *)lines.scale;
-        long_line[1] = *(const int32_t *)lines.offset;
-        lines.scale = &long_line[0];
-        lines.offset = &long_line[1];
-    }
-    for (size_t n = 0; total; total -= n) {
-        n = form.tabled ? NN_MIN(lines.period, total) : total;
-        size_t i = 0;
-        for (; i < n / STEP * STEP; i += STEP, x += STEP * form.size, y += STEP * form.size)
-            step(form, &lines, x, y, i);
-        if (i < n) {
-            int16_t rest[STEP] = {0};
-            memcpy(rest, x, (n - i) * form.size);
-            step(form, &lines, (const char *)rest, (char *)rest, i);
-            memcpy(y, rest, (n - i) * form.size);
-            x += (n - i) * form.size;
-            y += (n - i) * form.size;
-        }
-    }
+    size_t at = 0, period = form.tabled ? lines.period : total;
+    for (; form.tabled && at + SHARING_ROWS * period <= total; at += SHARING_ROWS * period)
+        apply_rows(form, &lines, x + at * form.size, y + at * form.size, period, SHARING_ROWS);
+    for (; at < total; at += period)
+        apply_rows(form, &lines, x + at * form.size, y + at * form.size, NN_MIN(period, total - at),
+                   1);
 }
 
 NN_INLINE void apply_form(size_t size, const void *x, void *y, size_t n, const NnFixedLines *lines)

@@ -1,6 +1,27 @@
 #include "nn/kernels/image/image.h"
 #include "nn/kernels/vector.h"
 
+/* Mixes two vectors of pixels, from index `i`. */
+NN_INLINE void mix_pair(NnMixForm form, const int16_t *const levels[3], const NnFloatMix *mix,
+                        size_t i, Floats mixed[3][2])
+{
+    const bool centered = form == NN_MIX_ONE || form == NN_MIX_SEPARATE;
+    Floats in[3][2];
+    UNROLLED (k, form == NN_MIX_ONE ? 1 : 3) {
+        Shorts level = s_load(levels[k] + i);
+        v_from_shorts(centered ? s_sub(level, s_set(mix->center[k])) : level, in[k]);
+    }
+    UNROLLED (c, (size_t)nn_mix_outputs(form)) {
+        UNROLLED (half, 2) {
+            Floats sum = v_set(mix->offset[c]);
+            UNROLLED (k, 3)
+                if (nn_mix_uses(form, (int)c, (int)k))
+                    sum = v_mul_add(in[k][half], v_set(mix->weights[c][k]), sum);
+            mixed[c][half] = v_clamp(sum, v_set(mix->low[c]), v_set(mix->high[c]));
+        }
+    }
+}
+
 NN_INLINE void float_rows(NnMixForm form, bool interleaved, const int16_t *const rows[3],
                           const NnFloatMix *constants, const NnRowTarget *target, size_t n)
 {
@@ -8,32 +29,23 @@ NN_INLINE void float_rows(NnMixForm form, bool interleaved, const int16_t *const
     const NnFloatMix mix = *constants;
     const int16_t *levels[3] = {rows[0], rows[1], rows[2]};
     float *out[3] = {target->rows[0], target->rows[1], target->rows[2]};
-    const bool centered = form == NN_MIX_ONE || form == NN_MIX_SEPARATE;
 
-    FOR_STEPS (i, n, 2 * LANES) {
-        Floats in[3][2], mixed[3][2];
-        UNROLLED (k, form == NN_MIX_ONE ? 1 : 3) {
-            Shorts level = s_load(levels[k] + i);
-            v_from_shorts(centered ? s_sub(level, s_set(mix.center[k])) : level, in[k]);
-        }
-        UNROLLED (c, (size_t)nn_mix_outputs(form)) {
-            UNROLLED (half, 2) {
-                Floats sum = v_set(mix.offset[c]);
-                UNROLLED (k, 3)
-                    if (nn_mix_uses(form, (int)c, (int)k))
-                        sum = v_mul_add(in[k][half], v_set(mix.weights[c][k]), sum);
-                mixed[c][half] = v_clamp(sum, v_set(mix.low[c]), v_set(mix.high[c]));
+    /* A step is a cache line of each plane. */
+    FOR_STEPS (first, n, 16) {
+        UNROLLED (pair, 8 / LANES) {
+            Floats mixed[3][2];
+            size_t skip = pair * 2 * LANES;
+            mix_pair(form, levels, &mix, first + skip, mixed);
+            UNROLLED (c, (size_t)nn_mix_outputs(form)) {
+                float *to = interleaved ? out[0] + 3 * first + 16 * c : out[c] + first;
+                prefetch_stream(to, 1);
+                UNROLLED (half, interleaved ? 0 : 2)
+                    v_store(to + skip + half * LANES, mixed[c][half]);
             }
-            prefetch_stream(interleaved ? out[0] + 3 * i + 2 * LANES * c : out[c] + i,
-                            2 * LANES * sizeof(float));
-            if (!interleaved)
-                UNROLLED (half, 2)
-                    v_store(out[c] + i + half * LANES, mixed[c][half]);
+            UNROLLED (half, interleaved ? 2 : 0)
+                v_store_triples(out[0] + 3 * (first + skip + half * LANES), mixed[0][half],
+                                mixed[1][half], mixed[2][half]);
         }
-        if (interleaved)
-            UNROLLED (half, 2)
-                v_store_triples(out[0] + 3 * (i + half * LANES), mixed[0][half], mixed[1][half],
-                                mixed[2][half]);
     }
 }
 
@@ -155,7 +167,8 @@ static void spread_pixels(const uint8_t *pixels, const NnSpread *constants,
             UNROLLED (k, 4)
                 values[k] = v_from_ints(i_from_bytes(windows[k], places[c]));
             UNROLLED (k, 4)
-                values[k] = v_mul_add(values[k], v_set(spread.scale[c]), v_set(spread.offset[c]));
+                values[k] =
+                    v_mul(v_sub(values[k], v_set(spread.center[c])), v_set(spread.scale[c]));
             UNROLLED (k, 4)
                 v_store(out[c] + i + k * LANES, values[k]);
         }

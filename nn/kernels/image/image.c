@@ -135,8 +135,8 @@ void nn_spread_rest(const uint8_t *pixels, const NnSpread *spread, const NnRowTa
     for (int c = 0; c < 3; c++)
         for (size_t i = begin; i < n; i++)
             ((float *)target->rows[c])[i] =
-                (float)pixels[i * spread->step + spread->places[c]] * spread->scale[c] +
-                spread->offset[c];
+                ((float)pixels[i * spread->step + spread->places[c]] - spread->center[c]) *
+                spread->scale[c];
 }
 
 static void spread_pixels(const uint8_t *pixels, const NnSpread *spread, const NnRowTarget *target,

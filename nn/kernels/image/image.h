@@ -88,12 +88,13 @@ typedef struct {
     uint8_t flip;
 } NnByteMix;
 
-/* Pixels of `step` bytes, straight to three planes: out[c] = byte[places[c]] * scale[c] + offset[c]
+/* Pixels of `step` bytes, straight to three planes: out[c] = (byte[places[c]] - center[c]) *
+ * scale[c]
  */
 typedef struct {
     size_t step;
     uint8_t places[3];
-    float scale[3], offset[3];
+    float center[3], scale[3];
 } NnSpread;
 
 /* The least `n` of the vector kernels that work on the frame's or the tensor's own memory. */
