@@ -4,6 +4,7 @@ set -euo pipefail
 source "$(dirname "$0")/common.sh"
 
 check_arguments "$@"
+# shellcheck disable=SC2119
 build_plugins
 open_input chelsea.png "$@"
 results=$root/build/demo

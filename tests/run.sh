@@ -39,7 +39,7 @@ stage_native() {
     if $everything; then
         need_packages libpango1.0-dev fonts-dejavu-core
         runtime=$(examples/fetch.sh runtime)
-        options+=(-D{onnx,overlay}=enabled "-Dcmake_prefix_path=$runtime")
+        options+=(-Donnx=enabled -Doverlay=enabled "-Dcmake_prefix_path=$runtime")
         chosen=''
     fi
     configure build-tests "${options[@]}"

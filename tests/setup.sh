@@ -75,8 +75,9 @@ conda_environment() {
 }
 
 make_venv() {
-    /usr/bin/python3 -m venv "${@: -1}"
-    quietly "${@: -1}/bin/pip" install "${@:1:$#-1}"
+    local folder=${!#}
+    /usr/bin/python3 -m venv "$folder"
+    quietly "$folder/bin/pip" install "${@:1:$#-1}"
 }
 
 # python_environment NAME PACKAGE...: installs PyPI's packages in $cache/NAME.

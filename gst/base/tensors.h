@@ -33,7 +33,7 @@ typedef struct {
 
 NnStatus gst_nn_loan_new(GstBuffer *buffer, const GstNnSpec *spec, int index, GstNnLoan **loan,
                          NnError *error);
-void gst_nn_loan_free(gpointer loan);
+void gst_nn_loan_free(gpointer data);
 /* A read-only memory with a part of the tensor. It takes the loan. */
 GstMemory *gst_nn_loan_to_memory(GstNnLoan *loan, gsize offset, gsize size);
 

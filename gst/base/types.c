@@ -10,5 +10,6 @@ GType gst_nn_enum_type(const char *name, const char *const *nicks, const char *n
         *next++ = (GEnumValue){-1, none, none};
     for (int i = 0; nicks[i]; i++)
         *next++ = (GEnumValue){i, nicks[i], nicks[i]};
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the type keeps its values for ever.
     return g_enum_register_static(g_intern_string(name), values);
 }

@@ -39,5 +39,5 @@ size_t nn_converter_set_geometry(NnConverter *converter, const NnGeometry *geome
 
 /* Writes the units from `begin` up to `end` of `tensor`, which is aligned to its element. Threads
  * may run windows side by side, and no way of sharing them out changes a bit. */
-void nn_converter_run(const NnConverter *converter, const NnFrame *frame, void *tensor,
-                      size_t begin, size_t end, void *scratch);
+void nn_converter_run(const NnConverter *self, const NnFrame *frame, void *tensor, size_t begin,
+                      size_t end, void *scratch);

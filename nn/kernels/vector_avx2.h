@@ -64,11 +64,11 @@ NN_INLINE Shorts s_max(Shorts a, Shorts b) { return _mm256_max_epi16(a, b); }
 // clang-format on
 
 /* For a loop that is about to stream through `bytes` from here. The hardware's prefetcher stops at
- * each page. */
+ * each page. A prefetch past the buffer's end is harmless. */
 NN_INLINE void prefetch_stream(const void *from, size_t bytes)
 {
     for (size_t i = 0; i < bytes; i += NN_ALIGNMENT)
-        __builtin_prefetch((const char *)from + 2048 + i);
+        __builtin_prefetch((const void *)((uintptr_t)from + 2048 + i));
 }
 
 NN_INLINE void prefetch_line(const void *at)

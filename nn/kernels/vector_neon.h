@@ -220,7 +220,7 @@ NN_INLINE Bytes b_from_sixteenths(Shorts first, Shorts second)
 
 NN_INLINE void v_store_triples(float *to, Floats a, Floats b, Floats c)
 {
-    vst3q_f32(to, (float32x4x3_t){{a, b, c}});
+    vst3q_f32(to, ((float32x4x3_t){{a, b, c}}));
 }
 
 NN_INLINE void v_load_triples(const float *from, Floats out[3])
@@ -232,7 +232,7 @@ NN_INLINE void v_load_triples(const float *from, Floats out[3])
 
 NN_INLINE void b_store_triples(uint8_t *to, Bytes a, Bytes b, Bytes c)
 {
-    vst3q_s8((int8_t *)to, (int8x16x3_t){{a, b, c}});
+    vst3q_s8((int8_t *)to, ((int8x16x3_t){{a, b, c}}));
 }
 
 NN_INLINE void v_load_columns(const float *from, ptrdiff_t stride, Floats columns[LANES])

@@ -120,6 +120,7 @@ void nn_affine_run(const NnAffineLoop *loop, NnLine line, const NnBuffers *buffe
         NnBlock block;
         n = NN_MIN(NN_BLOCK, end - at);
         void *y = nn_target(reals, &loop->out, out, at, &block);
+        // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): reals always have their own line.
         reals->norm.line[reals->type](nn_read(reals, &loop->in, in, at, n, &block), y, n, &line,
                                       loop->clamp);
         nn_write(reals, &loop->out, out, at, n, y);

@@ -181,9 +181,10 @@ static void score_columns(Image *image)
         for (size_t i = 0; i < n && passed; i++) {
             if (!(best[i] > (float)self->threshold))
                 continue;
+            // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): a best has a winner.
             size_t class = many ? (size_t)winners[i] : 0;
             while (!many && read_float(image, 0, at + class * boxes + i) != best[i])
-                class ++;
+                class += 1;
             offer(image, first + i, best[i], class);
         }
     }

@@ -47,6 +47,7 @@ static void run_tiles(const NnPlan *plan, const NnBuffers *buffers, size_t begin
             if (c > self->before)
                 memmove(neighbors, neighbors + 1, --count * sizeof *neighbors);
             for (; loaded < NN_MIN(c + self->after + 1, self->channels); loaded++) {
+                // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): window > 0.
                 void *slot =
                     (char *)scratch + self->values_at + loaded % window * self->tile * reals->size;
                 const void *x = nn_read(reals, &self->in, buffers->inputs[0],

@@ -16,16 +16,16 @@ sysroot_plugins=(coreelements typefindfunctions playback app jpeg png videotests
 # unpack_packages DEBIAN_ARCH WITH_DEPENDENCIES ALONE FOLDER: each list is one word. apt gets a
 # state of its own, so that the host's packages stay as they are.
 unpack_packages() {
-    local folder=$4 state=$4/apt package link libraries extras
-    read -ra libraries <<<"$2"
-    read -ra extras <<<"$3"
+    local folder=$4 state=$4/apt package link whole alone
+    read -ra whole <<<"$2"
+    read -ra alone <<<"$3"
     local apt=(apt-get -o "APT::Architecture=$1" -o "APT::Architectures=$1" -o "Dir::State=$state"
         -o "Dir::State::status=$state/status" -o "Dir::Cache=$state" -o APT::Sandbox::User=root)
     mkdir -p "$state"/{lists,archives}/partial
     touch "$state/status"
     quietly "${apt[@]}" update || true
-    quietly "${apt[@]}" install -y --download-only --no-install-recommends "${libraries[@]}"
-    (cd "$state/archives" && quietly "${apt[@]}" download "${extras[@]}")
+    quietly "${apt[@]}" install -y --download-only --no-install-recommends "${whole[@]}"
+    (cd "$state/archives" && quietly "${apt[@]}" download "${alone[@]}")
     for package in "$state"/archives/*.deb; do
         dpkg-deb -x "$package" "$folder"
     done

@@ -146,9 +146,9 @@ def test_number_formats(number, layout):
 def test_own_size_keeps_the_digits_near_the_mean(rng, name):
     frame = Frame.of(rng.integers(0, 256, (8, 50, 3)), name)
     mean = frame.white * 0.7843
-    for color in ["bgr", "gray"]:
-        got = convert(f"color={color} pixel-scale=1 mean={mean} std=-0.5", frame.step()).picture
-        FLOAT32.check(got.astype("float32"), (frame.levels(frame.size, color=color) - mean) / -0.5)
+    for color, std in [("bgr", -0.5), ("gray", -0.5), ("bgr", 6.5)]:
+        got = convert(f"color={color} pixel-scale=1 mean={mean} std={std}", frame.step()).picture
+        FLOAT32.check(got.astype("float32"), (frame.levels(frame.size, color=color) - mean) / std)
 
 
 @pytest.mark.parametrize("name", list(YUV))

@@ -154,6 +154,7 @@ def test_pictures_take_their_axis_from_the_layout(rng, operator, layout):
     for name, channels, side in [
         ("float32", 3, 150),
         ("float32", 48, 21),
+        ("float32", 530, 17),
         ("int8", 6, 70),
         ("float16", 7, 40),
         ("int16", 3, 60),

@@ -394,7 +394,7 @@ def test_resize(rng, method, layout):
             axis_matrix(n, 0, n, m, method, antialias)
             for n, m in [(height, new_height), (width, new_width)]
         )
-        exact = rows @ source.real(x) @ columns.T
+        exact = rows.toarray() @ source.real(x) @ columns.toarray().T
         if layout == "nhwc":
             x, exact = x.transpose(0, 2, 3, 1), exact.transpose(0, 2, 3, 1)
         launch = element(

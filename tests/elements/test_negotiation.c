@@ -163,13 +163,8 @@ GST_START_TEST(test_refusal)
 }
 GST_END_TEST
 
-static const char *const spellings[] = {"1,2",
-                                        " 1 , 2 ",
-                                        "[1, 2]",
-                                        "(1,2,)",
-                                        "<1.0,+2e0>",
-                                        "\xef\xbb\xbf"
-                                        "1,\r\n2\r\n"};
+static const char *const spellings[] = {"1,2",    " 1 , 2 ",    "[1, 2]",
+                                        "(1,2,)", "<1.0,+2e0>", "\uFEFF1,\r\n2\r\n"};
 
 GST_START_TEST(test_list_as_users_type_it)
 {
