@@ -48,8 +48,8 @@ static void run_tiles(const NnPlan *plan, const NnBuffers *buffers, size_t begin
                 memmove(neighbors, neighbors + 1, --count * sizeof *neighbors);
             for (; loaded < NN_MIN(c + self->after + 1, self->channels); loaded++) {
                 // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): window > 0.
-                void *slot =
-                    (char *)scratch + self->values_at + loaded % window * self->tile * reals->size;
+                size_t place = loaded % window * self->tile * reals->size;
+                void *slot = (char *)scratch + self->values_at + place;
                 const void *x = nn_read(reals, &self->in, buffers->inputs[0],
                                         start + loaded * self->inner, n, slot);
                 neighbors[count++] = overwrites && x != slot ? memcpy(slot, x, n * reals->size) : x;

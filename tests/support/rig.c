@@ -79,6 +79,7 @@ const void *address_of(GstBuffer *buffer, guint memory)
 {
     GstMapInfo map;
     g_assert_true(gst_memory_map(gst_buffer_peek_memory(buffer, memory), &map, GST_MAP_READ));
+    const void *address = map.data;
     gst_memory_unmap(map.memory, &map);
-    return map.data;
+    return address;
 }
