@@ -86,7 +86,7 @@ def sections(facts):
             lines += f"| `{name}` | {kind} | {default} | {meaning} |\n"
         return lines and f"\n{HEAD}{lines}"
 
-    yield f"\n## Shared properties\n{table(shared)}"
+    yield f"\n## Shared properties\n{table(sorted(shared))}"
     for _, name, plugin, summary in sorted(fact for fact in facts if fact[0] == "element"):
         media = {pad: re.match(r"[\w/-]+", caps)[0] for pad, _, _, caps in of["pad", name]}
         pads = ", ".join(f"`{pad}` ({medium})" for pad, medium in sorted(media.items()))

@@ -15,7 +15,7 @@ ENVIRONMENT = os.environ | {
 
 def execute(command, succeeds=True, **more):
     """A string goes through the shell."""
-    options = {"env": ENVIRONMENT, "timeout": 900, "stdin": subprocess.DEVNULL} | more
+    options = {"env": ENVIRONMENT, "timeout": 600, "stdin": subprocess.DEVNULL} | more
     done = subprocess.run(
         command, shell=isinstance(command, str), capture_output=True, text=True, **options
     )
@@ -27,3 +27,14 @@ def execute(command, succeeds=True, **more):
 
 def launch(line, **more):
     return execute(f"exec gst-launch-1.0 {line}", **more)
+
+
+def first_error(line, **more):
+    """gst-launch-1.0 can miss its cue to quit if an error comes before its main loop runs."""
+    command = f"exec timeout 60 gst-launch-1.0 -q {line}"
+    with subprocess.Popen(
+        command, shell=True, env=ENVIRONMENT, stderr=subprocess.PIPE, text=True, **more
+    ) as process:
+        first = process.stderr.readline()
+        process.terminate()
+    return first

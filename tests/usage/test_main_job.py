@@ -5,7 +5,7 @@ import struct
 
 import numpy as np
 import pytest
-from launching import launch
+from launching import first_error, launch
 from pictures import IMAGEIO
 from PIL import Image
 
@@ -20,8 +20,9 @@ def main_job(path, folder):
     return [np.load(file) for file in sorted(folder.glob("*.npy"))]
 
 
-@pytest.mark.parametrize("name", ["cat.png", "cat.jpg"])
-def test_a_photograph(tmp_path, name):
+# jpegdec and Pillow decode a JPEG about a level apart.
+@pytest.mark.parametrize("name,levels", [("cat.png", 0.5), ("cat.jpg", 1.5)])
+def test_a_photograph(tmp_path, name, levels):
     path = tmp_path / name
     Image.open(IMAGEIO / "chelsea.png").save(path)
     image = Image.open(path).convert("RGB")
@@ -32,7 +33,7 @@ def test_a_photograph(tmp_path, name):
     ]
     x = ((pixels / 255 - MEAN) / STD).transpose(2, 0, 1)[None]
     (got,) = main_job(path, tmp_path)
-    assert np.abs(got - (x - x.mean()) / x.std()).mean() < 0.02
+    assert np.abs(got - (x - x.mean()) / x.std()).mean() * x.std() * STD.max() * 255 < levels
 
 
 @pytest.mark.parametrize("name,frames", [("cockatoo.mp4", 280), ("realshort.mp4", 36)])
@@ -77,6 +78,5 @@ def test_a_limit_is_refused_in_a_second_and_in_512_mebibytes(tmp_path, line, wor
         file.write(struct.pack("<Q", 100 << 20))
         file.truncate(101 << 20)
     launch("fakesrc num-buffers=0 ! fakesink")  # Fills the registry, outside the limits.
-    done = launch(f"{line} ! fakesink", succeeds=False, cwd=tmp_path, preexec_fn=tight)
-    first = done.stderr.splitlines()[0]
+    first = first_error(f"{line} ! fakesink", cwd=tmp_path, preexec_fn=tight)
     assert "GstNn" in first and words in first

@@ -34,10 +34,10 @@ def launch_lines():
             yield pytest.param(line, id=f"{page.name}-{i}", marks=marks)
 
 
-def save_model(path, side, nodes, shape, **constants):
+def save_model(path, side, nodes, output, **constants):
     ports = [
         helper.make_tensor_value_info(name, 1, dims)
-        for name, dims in [("x", ["n", 3, side, side]), ("y", ["n", *shape])]
+        for name, dims in [("x", ["n", 3, side, side]), ("y", ["n", *output])]
     ]
     values = [numpy_helper.from_array(value, name) for name, value in constants.items()]
     graph = helper.make_graph(nodes, "stand-in", ports[:1], ports[1:], values)
@@ -98,7 +98,7 @@ def test_launch_line(folder, line):
             "LD_LIBRARY_PATH": "",
             "GST_PLUGIN_PATH_1_0": f"{ROOT}/build-newest/gst:{ROOT}/build-newest/ext",
         }
-    done = execute(line, cwd=folder, env=environment, errors="replace")
+    done = execute(line, cwd=folder, env=environment, errors="replace", timeout=120)
     assert "Got EOS" in done.stdout and "WARNING" not in done.stdout + done.stderr
 
 
