@@ -90,6 +90,12 @@ NN_INLINE Floats v_rough_rsqrt(Floats x)
     return guess * v_mul_add(x * guess, guess * v_set(-0.5F), v_set(1.5F));
 }
 
+/* Likewise. */
+NN_INLINE Floats v_rough_sqrt(Floats x)
+{
+    return v_sqrt(x);
+}
+
 /* Rounds half to even. NaN gives 0, and what is beyond a million gives at least a million. */
 NN_INLINE Ints v_to_ints(Floats x)
 {

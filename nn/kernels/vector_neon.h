@@ -88,6 +88,11 @@ NN_INLINE Floats v_rough_rsqrt(Floats x)
     return guess;
 }
 
+NN_INLINE Floats v_rough_sqrt(Floats x)
+{
+    return v_mul(x, v_rough_rsqrt(x));
+}
+
 #if defined(__aarch64__)
 
 // clang-format off

@@ -5,6 +5,7 @@
 #include "nn/loops/moments.h"
 
 #define SHORTEST_RUN 32
+#define LONGEST_FUSED_GROUP (4 * NN_UNIT)
 
 typedef struct {
     NnChannelNorm norm;
@@ -60,43 +61,70 @@ static void measure(const NnPlan *plan, const NnBuffers *buffers, size_t begin, 
     }
 }
 
+/* Groups are counted through all the samples. */
+static void combine_group(Channels *self, size_t group)
+{
+    size_t channels = self->shape.channels, members = channels / self->norm.groups;
+    size_t channel_step = self->in_runs ? self->chunks : 1,
+           chunk_step = self->in_runs ? 1 : channels;
+    size_t first = group % self->norm.groups * members;
+    const NnMoments *parts = self->parts + group / self->norm.groups * channels * self->chunks;
+    NnMoments total = {0};
+    for (size_t c = first; c < first + members; c++)
+        for (size_t chunk = 0; chunk < self->chunks; chunk++)
+            nn_moments_join(&total, parts[c * channel_step + chunk * chunk_step]);
+    self->means[group] = nn_moments_mean(&self->moments, &total);
+    self->variances[group] = nn_moments_variance(&self->moments, &total);
+}
+
+static void fold_group(Channels *self, size_t group)
+{
+    size_t channels = self->shape.channels, members = channels / self->norm.groups;
+    double scale = 1 / sqrt(self->variances[group] + self->norm.epsilon);
+    for (size_t i = group * members; i < (group + 1) * members; i++)
+        self->lines[i] =
+            nn_affine_fold(&self->affine, self->means[group], scale * self->gamma[i % channels],
+                           self->beta[i % channels]);
+}
+
 static void fold_sample(Channels *self, size_t sample)
 {
-    size_t channels = self->shape.channels, groups = self->norm.groups, members = channels / groups;
-    NnLine *lines = self->lines + sample * channels;
-    for (size_t group = 0, c = 0; group < groups; group++) {
-        double mean = self->means[sample * groups + group];
-        double scale = 1 / sqrt(self->variances[sample * groups + group] + self->norm.epsilon);
-        for (size_t last = c + members; c < last; c++)
-            lines[c] = nn_affine_fold(&self->affine, mean, scale * self->gamma[c], self->beta[c]);
-    }
+    size_t channels = self->shape.channels, groups = self->norm.groups;
+    for (size_t group = 0; group < groups; group++)
+        fold_group(self, sample * groups + group);
     if (self->table_memory)
-        self->table =
-            nn_affine_table(&self->affine, lines, channels, self->shape.inner, self->table_memory);
+        self->table = nn_affine_table(&self->affine, self->lines + sample * channels, channels,
+                                      self->shape.inner, self->table_memory);
 }
 
 static void combine(const NnPlan *plan, const NnBuffers *buffers, size_t begin, size_t end,
                     void *scratch)
 {
     Channels *self = plan->data;
-    size_t channels = self->shape.channels, groups = self->norm.groups, members = channels / groups;
-    size_t channel_step = self->in_runs ? self->chunks : 1,
-           chunk_step = self->in_runs ? 1 : channels;
+    size_t groups = self->norm.groups;
     for (size_t sample = begin; sample < end; sample++) {
-        const NnMoments *parts = self->parts + sample * channels * self->chunks;
-        double *means = self->means + sample * groups,
-               *variances = self->variances + sample * groups;
-        for (size_t group = 0; group < groups; group++) {
-            NnMoments total = {0};
-            for (size_t c = group * members; c < (group + 1) * members; c++)
-                for (size_t chunk = 0; chunk < self->chunks; chunk++)
-                    nn_moments_join(&total, parts[c * channel_step + chunk * chunk_step]);
-            means[group] = nn_moments_mean(&self->moments, &total);
-            variances[group] = nn_moments_variance(&self->moments, &total);
-        }
+        for (size_t group = 0; group < groups; group++)
+            combine_group(self, sample * groups + group);
         if (self->norm.hook)
-            self->norm.hook(self->norm.context, buffers, means, variances, groups);
+            self->norm.hook(self->norm.context, buffers, self->means + sample * groups,
+                            self->variances + sample * groups, groups);
         fold_sample(self, sample);
+    }
+}
+
+/* A group that is one short run goes through all three phases while it is in the cache. */
+static void run_groups(const NnPlan *plan, const NnBuffers *buffers, size_t begin, size_t end,
+                       void *scratch)
+{
+    Channels *self = plan->data;
+    size_t members = self->shape.channels / self->norm.groups, inner = self->shape.inner;
+    for (size_t group = begin; group < end; group++) {
+        measure(plan, buffers, group * members * self->chunks, (group + 1) * members * self->chunks,
+                scratch);
+        combine_group(self, group);
+        fold_group(self, group);
+        for (size_t i = group * members; i < (group + 1) * members; i++)
+            nn_affine_run(&self->affine, self->lines[i], buffers, i * inner, inner);
     }
 }
 
@@ -189,6 +217,11 @@ NnStatus nn_plan_channel_norm(NnPlan *plan, const NnChannelNorm *norm, NnError *
         NN_DIVIDE_UP(self->sample_size / (self->in_runs ? channels : 1), self->chunk_size);
     NN_TRY(allocate(plan, self, error));
 
+    if (self->in_runs && !norm->mean && !norm->hook && self->sample_size == channels * inner &&
+        self->sample_size / norm->groups <= LONGEST_FUSED_GROUP) {
+        nn_plan_add_phase(plan, run_groups, self->samples * norm->groups);
+        return NN_OK;
+    }
     if (norm->mean) {
         for (size_t c = 0; c < channels; c++) {
             self->means[c] = nn_param_at(norm->mean, c, 0);

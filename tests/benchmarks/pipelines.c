@@ -30,7 +30,7 @@ static double time_many(gboolean are_pads, int count)
     if (are_pads)
         g_string_assign(line, "nnconvert width=64 height=64 ! tee name=t nnbatch name=b");
     for (int i = 0; i < count && are_pads; i++)
-        g_string_append(line, " t. ! b.");
+        g_string_append(line, " t. ! identity ! b.");
     g_autoptr(Rig) rig = rig_new(line->str, VIDEO("NV12", 1280, 720));
     g_autoptr(GstBuffer) frame = buffer_filled(1280 * 720 * 3 / 2, 99);
     for (int i = 0; i < count && !are_pads; i++)

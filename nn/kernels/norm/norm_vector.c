@@ -227,7 +227,7 @@ NN_INLINE bool respond_step(const float *x, float *y, size_t i, size_t count, si
         Floats factor;
         if (response->beta == 0.75) {
             Floats root = v_rough_rsqrt(base[k]);
-            factor = v_mul(v_mul(root, root), v_rough_rsqrt(root));
+            factor = v_mul(root, v_rough_sqrt(root));
         } else {
             factor = v_exp_below_88(v_mul(v_log_normal(base[k]), v_set((float)-response->beta)));
         }
