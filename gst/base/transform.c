@@ -251,6 +251,14 @@ static gboolean stop(GstBaseTransform *base)
     return TRUE;
 }
 
+static NnStatus choose_template(GstNnTransform *self, gconstpointer loaded, GstCaps *input,
+                                GstCaps *peer, GstCaps **output, NnError *error)
+{
+    g_autoptr(GstCaps) template = gst_pad_get_pad_template_caps(self->parent.srcpad);
+    *output = gst_caps_copy(template);
+    return NN_OK;
+}
+
 static void dispatch_properties_changed(GObject *object, guint count, GParamSpec **properties)
 {
     gst_nn_transform_commit((GstNnTransform *)object);
@@ -283,6 +291,7 @@ static void gst_nn_transform_class_init(GstNnTransformClass *klass)
     base->submit_input_buffer = submit_input_buffer;
     base->generate_output = generate_output;
     base->stop = stop;
+    klass->choose = choose_template;
     g_type_ensure(gst_nn_pool_get_type());
 }
 

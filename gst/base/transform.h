@@ -52,7 +52,8 @@ typedef struct {
     /* Optional. Adds what the sink pad prefers, given one of downstream's alternatives. */
     void (*prefer)(gconstpointer loaded, const GstStructure *downstream, GstCaps *preferred);
 
-    /* The fixed output caps for this input. `peer` is all that downstream takes. */
+    /* The fixed output caps for this input. `peer` is all that downstream takes. By default they
+     * are the source pad's template. */
     NnStatus (*choose)(GstNnTransform *self, gconstpointer loaded, GstCaps *input, GstCaps *peer,
                        GstCaps **output, NnError *error);
 

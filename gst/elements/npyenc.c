@@ -13,13 +13,6 @@ GType gst_npy_enc_get_type(void);
 G_DEFINE_TYPE(GstNpyEnc, gst_npy_enc, GST_TYPE_NN_TRANSFORM)
 GST_ELEMENT_REGISTER_DEFINE(npyenc, "npyenc", GST_RANK_NONE, gst_npy_enc_get_type())
 
-static NnStatus choose(GstNnTransform *self, gconstpointer loaded, GstCaps *input, GstCaps *peer,
-                       GstCaps **output, NnError *error)
-{
-    *output = gst_caps_from_string(NPY_CAPS);
-    return NN_OK;
-}
-
 static NnStatus plan(GstNnTransform *self, gconstpointer loaded, GstCaps *input, GstCaps *output,
                      gpointer spec, NnError *error)
 {
@@ -62,7 +55,6 @@ static void gst_npy_enc_class_init(GstNpyEncClass *klass)
                                           "Codec/Encoder/Tensor",
                                           "Writes each tensor as a NumPy .npy file", GST_NN_AUTHOR);
     gst_nn_transform_add_pads(klass, GST_NN_TENSOR_CAPS, NPY_CAPS);
-    klass->choose = choose;
     klass->job_size = sizeof(GstNnSpec);
     klass->plan = plan;
     klass->process = process;

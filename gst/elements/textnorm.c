@@ -42,13 +42,6 @@ static NnStatus load(GstNnTransform *self, GstNnSettings *settings, NnError *err
     return NN_OK;
 }
 
-static NnStatus choose(GstNnTransform *self, gconstpointer loaded, GstCaps *input, GstCaps *peer,
-                       GstCaps **output, NnError *error)
-{
-    *output = gst_caps_from_string(TEXT_CAPS);
-    return NN_OK;
-}
-
 static NnStatus plan(GstNnTransform *self, gconstpointer loaded, GstCaps *input, GstCaps *output,
                      gpointer data, NnError *error)
 {
@@ -150,7 +143,6 @@ static void gst_nn_text_norm_class_init(GstNnTextNormClass *klass)
                                     "Treat each line of a buffer as a text of its own", FALSE));
     klass->loaded_size = sizeof(Settings);
     klass->load = load;
-    klass->choose = choose;
     klass->job_size = sizeof(Job);
     klass->plan = plan;
     klass->clear_job = clear_job;

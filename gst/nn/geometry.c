@@ -32,7 +32,9 @@ static const Field region_fields[] = {
 
 static GstNnGeometry *geometry_copy(const GstNnGeometry *geometry)
 {
-    return g_memdup2(geometry, sizeof *geometry);
+    GstNnGeometry *copy = g_new(GstNnGeometry, 1);
+    *copy = *geometry;
+    return copy;
 }
 
 G_DEFINE_BOXED_TYPE(GstNnGeometry, gst_nn_geometry, geometry_copy, g_free)

@@ -1,5 +1,6 @@
 #include "nn/loops/percentile.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "nn/loops/keys.h"
@@ -8,15 +9,26 @@
 #define DIGITS (1 << DIGIT_BITS)
 /* Each percentile lies between two ranks. */
 #define RANKS 4
+#define SAMPLES NN_BLOCK
+/* Below this, sampling costs more than it saves. */
+#define FEWEST_SIFTED (8 * SAMPLES)
 
 typedef struct {
     uint64_t keys[NN_BLOCK];
     uint32_t counts[RANKS][DIGITS];
+    float sifted[];
 } Scratch;
 
-size_t nn_percentiles_scratch_bytes(void)
+static const NnPort floats = {NN_FLOAT32, sizeof(float), 1, 0};
+
+static size_t most_sifted(size_t n)
 {
-    return sizeof(Scratch);
+    return n / 4;
+}
+
+size_t nn_percentiles_scratch_bytes(size_t n)
+{
+    return sizeof(Scratch) + (most_sifted(n) + NN_BLOCK) * sizeof(float);
 }
 
 /* Counts the digit at `shift` of the keys whose higher bits are `prefix`. */
@@ -56,22 +68,85 @@ static void select_keys(const NnPort *port, const void *tensor, size_t at, size_
     }
 }
 
+/* The stored numbers of these ranks. */
+static void select_values(const NnKernels *kernels, const NnPort *port, const void *tensor,
+                          size_t at, size_t n, const size_t ranks[RANKS], double values[RANKS],
+                          Scratch *scratch)
+{
+    uint64_t keys[RANKS] = {0};
+    select_keys(port, tensor, at, n, (size_t[]){ranks[0], ranks[1], ranks[2], ranks[3]}, keys,
+                scratch);
+    for (int r = 0; r < RANKS; r++)
+        values[r] = nn_key_value(&kernels->doubles, port, keys[r]);
+}
+
+/* For each percentile, two values of a sample that it very likely lies between. */
+static void bracket(const NnKernels *kernels, const NnPort *port, const void *tensor, size_t at,
+                    size_t n, const double percents[2], double ends[RANKS], Scratch *scratch)
+{
+    /* The jitter keeps the sample from following a picture's columns. */
+    for (size_t i = 0, step = n / SAMPLES; i < SAMPLES; i++)
+        nn_load(&kernels->floats, port, tensor, at + i * step + i * i * 40503 % step, 1,
+                scratch->sifted + i);
+    size_t ranks[RANKS];
+    for (int r = 0; r < RANKS; r++) {
+        double share = percents[r >= 2] / 100, margin = 4 * sqrt(SAMPLES * share * (1 - share)) + 4;
+        ranks[r] = (size_t)NN_CLAMP(share * SAMPLES + (r % 2 ? margin : -margin), 0, SAMPLES - 1);
+    }
+    select_values(kernels, &floats, scratch->sifted, 0, SAMPLES, ranks, ends, scratch);
+    for (int r = 0; r < RANKS; r++)
+        ends[r] = ranks[r] == 0 ? -INFINITY : ranks[r] == SAMPLES - 1 ? INFINITY : ends[r];
+}
+
+/* Finds two ranks among what lies in the bracket. False if they aren't there, or too much is. */
+static bool select_sifted(const NnKernels *kernels, const NnPort *port, const void *tensor,
+                          size_t at, size_t n, const double ends[2], const size_t ranks[2],
+                          double values[2], Scratch *scratch)
+{
+    NnSieve sieve = {(float)ends[0], (float)ends[1], .between = scratch->sifted};
+    for (size_t done = 0; done < n && sieve.n_between <= most_sifted(n); done += NN_BLOCK) {
+        NnBlock block;
+        size_t count = NN_MIN(NN_BLOCK, n - done);
+        kernels->floats.math.sift(nn_read(&kernels->floats, port, tensor, at + done, count, &block),
+                                  count, &sieve);
+    }
+    if (sieve.n_between > most_sifted(n) || ranks[0] < sieve.under_low ||
+        ranks[1] >= sieve.up_to_high)
+        return false;
+    size_t first = sieve.up_to_low, end = first + sieve.n_between, among[RANKS];
+    double found[RANKS] = {0};
+    for (int r = 0; r < RANKS; r++)
+        among[r] = NN_CLAMP(ranks[r > 0], first, end - 1) - first;
+    if (sieve.n_between)
+        select_values(kernels, &floats, sieve.between, 0, sieve.n_between, among, found, scratch);
+    for (int i = 0; i < 2; i++)
+        values[i] = ranks[i] < first ? ends[0] : ranks[i] < end ? found[i] : ends[1];
+    return true;
+}
+
 void nn_percentiles(const NnKernels *kernels, const NnPort *port, const void *tensor, size_t at,
                     size_t n, const double percents[2], double values[2], void *scratch)
 {
+    const NnPort stored = {port->type, port->size, 1, 0};
     size_t ranks[RANKS];
-    uint64_t keys[RANKS] = {0};
-    double fractions[2];
+    double fractions[2], ends[RANKS], found[RANKS];
     for (size_t i = 0; i < 2; i++) {
         double position = percents[i] / 100 * (double)(n - 1);
         ranks[2 * i] = (size_t)position;
         ranks[2 * i + 1] = NN_MIN(ranks[2 * i] + 1, n - 1);
         fractions[i] = position - (double)ranks[2 * i];
     }
-    select_keys(port, tensor, at, n, ranks, keys, scratch);
+    bool sifts = n >= FEWEST_SIFTED && nn_port_reals(kernels, &stored) == &kernels->floats;
+    if (sifts)
+        bracket(kernels, &stored, tensor, at, n, percents, ends, scratch);
+    for (int r = 0; r < RANKS && sifts; r += 2)
+        sifts =
+            select_sifted(kernels, &stored, tensor, at, n, ends + r, ranks + r, found + r, scratch);
+    if (!sifts)
+        select_values(kernels, &stored, tensor, at, n, ranks, found, scratch);
     for (size_t i = 0; i < 2; i++) {
-        double below = nn_key_value(&kernels->doubles, port, keys[2 * i]);
-        double above = nn_key_value(&kernels->doubles, port, keys[2 * i + 1]);
+        double below = (found[2 * i] - port->zero) * port->scale,
+               above = (found[2 * i + 1] - port->zero) * port->scale;
         values[i] =
             fractions[i] == 0 || above == below ? below : below + (above - below) * fractions[i];
     }

@@ -1,9 +1,10 @@
-/* Exact percentiles in linear time, by counting digits of the elements' order keys. */
+/* Exact percentiles in linear time, by counting digits of the elements' order keys. A sample says
+ * roughly where they lie, so that vector code can first sift most elements out. */
 #pragma once
 
 #include "nn/loops/port.h"
 
-size_t nn_percentiles_scratch_bytes(void);
+size_t nn_percentiles_scratch_bytes(size_t n);
 
 /* Two percentiles, 0 to 100, of `n` elements with no NaN. They are interpolated as NumPy's are. */
 void nn_percentiles(const NnKernels *kernels, const NnPort *port, const void *tensor, size_t at,

@@ -120,7 +120,7 @@ static NnStatus plan_minmax(const NnValue *attrs, NnPlan *plan, NnError *error)
     plan->in_place = true;
     plan->begin = self->smoothing > 0 ? prepare_averages : NULL;
     if (self->percents[0] > 0 || self->percents[1] < 100)
-        plan->scratch_bytes = nn_percentiles_scratch_bytes();
+        plan->scratch_bytes = nn_percentiles_scratch_bytes(self->size);
     nn_plan_add_phase(plan, measure, self->samples * self->chunks);
     nn_plan_add_phase(plan, combine, self->samples);
     nn_plan_add_phase(plan, apply, self->samples * self->chunks);

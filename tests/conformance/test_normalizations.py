@@ -267,6 +267,21 @@ def test_running_averages(rng, statistics, start):
         FLOAT32.check(reply.outputs[i].tensor, (x - mean) / np.sqrt(variance + 1e-5))
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float16", "uint16"])
+def test_percentiles_of_large_pictures(rng, dtype):
+    """Smooth, full of ties, and with values where a sample of them doesn't look."""
+    n = 20 * 1024 + 1023
+    hidden = np.where(np.arange(n) < 20 * 1024, 50, rng.uniform(100, 900, n))
+    x = np.array(
+        [rng.uniform(0, 900, n), rng.integers(0, 4, n), np.sort(rng.normal(400, 9, n)), hidden]
+    ).astype(dtype)
+    for low, high in [(0, 99), (0.001, 100), (1, 50), (24.99, 75.01), (40, 99.999)]:
+        launch = element("nnminmax", low_percentile=low, high_percentile=high, dtype="float32")
+        ends = np.percentile(x.astype(float), [low, high], 1, keepdims=True)
+        exact = np.where(ends[1] > ends[0], np.clip((x - ends[0]) / (ends[1] - ends[0]), 0, 1), 0)
+        FLOAT32.check(apply(launch, x).tensor, exact)
+
+
 def test_minmax_follows_a_smoothed_range():
     frames = [
         np.array([row], "float32")

@@ -114,6 +114,15 @@ static void test_folds(void)
                              last ? n / 2 : n / 3);
             COMPARE(other, n, 1e-6, k->math.weigh(x, 0.3, last, y, n));
         }
+        COMPARE(x, n + 4, 0, {
+            memset(y, 0, (n + 4) * sizeof *y);
+            NnSieve sieve = {MIN(x[0], x[n / 2]), MAX(x[0], x[n / 2]), .between = y + 4};
+            k->math.sift(x, n, &sieve);
+            y[4 + MIN(sieve.n_between, n - 1)] = 0;
+            memcpy(y,
+                   (float[]){sieve.under_low, sieve.up_to_low, sieve.up_to_high, sieve.n_between},
+                   4 * sizeof *y);
+        });
         int *at = guard_alloc(2 * n * sizeof *at, FALSE);
         for (size_t i = 0; i < 2 * n; i++)
             at[i] = g_random_int_range(0, (int)n);

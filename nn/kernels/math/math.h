@@ -86,6 +86,14 @@ typedef struct {
     bool smallest, last;
 } NnContest;
 
+/* How many values have been under `low`, at most `low`, and at most `high`. Those that lie strictly
+ * between the two are copied to `between`. */
+typedef struct {
+    float low, high;
+    size_t under_low, up_to_low, up_to_high, n_between;
+    float *between;
+} NnSieve;
+
 typedef struct {
     void (*map[NN_MAP_COUNT])(const void *x, void *y, size_t n, double a, double b);
     /* `c` is n reals, or with `one_c` a single one. */
@@ -100,6 +108,10 @@ typedef struct {
                       size_t n);
     /* The first or last index of `value`, which is among x, and may be NaN. */
     size_t (*find)(const void *x, size_t n, double value, bool last);
+
+    /* Adds up to a few thousand values, which float32 can hold, and none of which is NaN. `between`
+     * has room for all. */
+    void (*sift)(const void *x, size_t n, NnSieve *sieve);
 
     /* y = x * weight, plus what y held unless `first`. */
     void (*weigh)(const void *x, double weight, bool first, void *y, size_t n);

@@ -83,6 +83,17 @@ static size_t find(const void *values, size_t n, double value, bool last)
     return i;
 }
 
+static void sift(const void *values, size_t n, NnSieve *sieve)
+{
+    for (const Real *x = values, *end = x + n; x < end; x++) {
+        sieve->under_low += *x < sieve->low;
+        sieve->up_to_low += *x <= sieve->low;
+        sieve->up_to_high += *x <= sieve->high;
+        if (*x > sieve->low && *x < sieve->high)
+            sieve->between[sieve->n_between++] = (float)*x;
+    }
+}
+
 static void weigh(const void *x, double weight, bool first, void *y, size_t n)
 {
     for (size_t i = 0; i < n; i++)
@@ -114,6 +125,7 @@ void REAL_FILLER(math)(NnMathKernels *kernels)
         .accumulate = {NN_FOLDS(ACCUMULATE_KERNEL)},
         .challenge = challenge,
         .find = find,
+        .sift = sift,
         .weigh = weigh,
         .filter = filter,
     };

@@ -128,6 +128,30 @@ static size_t find(const void *values, size_t n, double value, bool last)
     return i;
 }
 
+static void sift(const void *values, size_t n, NnSieve *sieve)
+{
+    const float *x = values;
+    Floats low = v_set(sieve->low), high = v_set(sieve->high), counts[3] = {0};
+    float *kept = sieve->between + sieve->n_between;
+    for (size_t i = 0; i < n; i += LANES) {
+        /* A NaN fills the tail, and counts for nothing. */
+        Floats next = i + LANES <= n ? v_load(x + i) : v_load_part(x + i, n - i, NAN);
+        Mask below[3] = {v_less(next, low), v_less_equal(next, low), v_less_equal(next, high)};
+        UNROLLED (k, 3)
+            counts[k] = v_add(counts[k], v_keep(below[k], ONE));
+        if (v_all(v_either(below[1], v_less_equal(high, next))))
+            continue;
+        for (size_t k = i; k < NN_MIN(i + LANES, n); k++) {
+            *kept = x[k];
+            kept += (x[k] > low[0]) & (x[k] < high[0]);
+        }
+    }
+    sieve->under_low += (size_t)v_sum(counts[0]);
+    sieve->up_to_low += (size_t)v_sum(counts[1]);
+    sieve->up_to_high += (size_t)v_sum(counts[2]);
+    sieve->n_between = kept - sieve->between;
+}
+
 static void weigh(const void *from, double weight, bool first, void *to, size_t n)
 {
     const float *x = from;
@@ -168,6 +192,7 @@ void NN_ISA_NAME(nn_math_kernels)(NnMathKernels *kernels)
 {
     kernels->challenge = challenge;
     kernels->find = find;
+    kernels->sift = sift;
     kernels->weigh = weigh;
     kernels->filter = filter;
     VECTOR_MAPS(USE_MAP)
