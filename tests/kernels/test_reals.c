@@ -114,7 +114,8 @@ static void test_folds(void)
                              last ? n / 2 : n / 3);
             COMPARE(other, n, 1e-6, k->math.weigh(x, 0.3, last, y, n));
         }
-        COMPARE(x, n + 4, 0, {
+        const float *room = random_floats(n + 4, 0, 1);
+        COMPARE(room, n + 4, 0, {
             memset(y, 0, (n + 4) * sizeof *y);
             NnSieve sieve = {MIN(x[0], x[n / 2]), MAX(x[0], x[n / 2]), .between = y + 4};
             k->math.sift(x, n, &sieve);
