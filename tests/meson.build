@@ -17,6 +17,8 @@ if gst_check_dep.found() and get_option('default_library') != 'static'
     'GST_PLUGIN_PATH_1_0': [meson.project_build_root() / 'gst', meson.project_build_root() / 'ext'],
     'GST_REGISTRY_1_0': meson.project_build_root() / 'registry.bin',
     'CK_DEFAULT_TIMEOUT': '120',
+    'G_SLICE': 'always-malloc',
+    'GLIBC_TUNABLES': 'glibc.malloc.tcache_count=0',
   })
   annotations = get_option('b_sanitize') == 'thread' ? files('support/annotate.c') : []
   suites = {

@@ -31,7 +31,7 @@ python_tests() {
     check "$1 python" /usr/bin/python3 -m pytest -q -c tests/pytest.ini -m "$2" "${@:3}"
 }
 
-# The soak reads glibc's heap, which a sanitizer or a tracer would change.
+# The soak reads glibc's heap, which a sanitizer, a tracer or malloc's caches would change.
 but_soak='core|kernels|elements-([^s]|stress)'
 
 stage_native() {
@@ -46,7 +46,7 @@ stage_native() {
     compile build-tests
     use_build "$root/build-tests"
     suites native "$but_soak" env GST_TRACERS=leaks
-    suites native soak env G_SLICE=always-malloc
+    suites native soak env G_SLICE=always-malloc GLIBC_TUNABLES=glibc.malloc.tcache_count=0
     NN_SIMD=none python_tests "plain C" 'not (native or full)' tests/conformance &
     python_tests native "$chosen" tests
     wait

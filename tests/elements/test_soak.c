@@ -4,14 +4,13 @@
 
 #include "tests/support/suite.h"
 
+#define CAMERA VIDEO("NV12", 16, 16)
 #define WORK                                                                                       \
-    " ! " VIDEO(                                                                                   \
-        "NV12", 16,                                                                                \
-        16) " ! nnconvert width=8 height=8 ! queue max-size-buffers=4 ! "                          \
-            "nnbatchnorm statistics=running emit-stats=true ! nnbatch frames=2 ! nnunbatch ! "     \
-            "nnsoftmax ! fakesink name=sink signal-handoffs=true"
+    " ! " CAMERA " ! nnconvert width=8 height=8 ! queue max-size-buffers=4 ! "                     \
+    "nnbatchnorm statistics=running emit-stats=true ! nnbatch frames=2 ! nnunbatch ! "             \
+    "nnsoftmax ! fakesink name=sink signal-handoffs=true"
 /* Room for the pools to reach their depth. A leak of one small block a frame is far over it. */
-#define SLACK_BYTES (256 << 10)
+#define SLACK_BYTES (64 << 10)
 
 typedef struct {
     gint64 bytes;
@@ -77,4 +76,4 @@ GST_START_TEST(test_restarts)
 }
 GST_END_TEST
 
-SUITE("soak", ADD(test_frames), ADD(test_restarts))
+SUITE("soak", tcase_set_timeout(tests, 1200), ADD(test_frames), ADD(test_restarts))
