@@ -47,8 +47,9 @@ stage_native() {
     use_build "$root/build-tests"
     suites native "$but_soak" env GST_TRACERS=leaks
     suites native soak env G_SLICE=always-malloc GLIBC_TUNABLES=glibc.malloc.tcache_count=0
-    NN_SIMD=none python_tests "plain C" 'not (native or full)' tests/conformance &
-    python_tests native "$chosen" tests
+    python_tests usage "$chosen" tests/usage &
+    python_tests native "$chosen" tests/conformance
+    NN_SIMD=none python_tests "plain C" 'not (native or full)' tests/conformance
     wait
 }
 
