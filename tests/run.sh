@@ -92,7 +92,6 @@ stage_address() {
 }
 
 stage_thread() {
-    need_packages clang libclang-rt-dev
     CC=clang configure build-thread -Dtests=enabled -Db_sanitize=thread -Db_lundef=false \
         -Doptimization=1 -D{onnx,overlay,introspection}=disabled
     compile build-thread
@@ -146,7 +145,18 @@ done
 need_packages "${build_packages[@]}" "${test_packages[@]}"
 cached locales make_locale de_DE.UTF-8
 export LOCPATH=$cache/locales CK_DEFAULT_TIMEOUT=120 PYTHONDONTWRITEBYTECODE=1
-for name in "${stages[@]}"; do
-    stage "$name" "stage_$name"
-done
+# run_stages WANTED: those that are, or with false aren't, built with a sanitizer.
+run_stages() {
+    local name is_sanitized
+    for name in "${stages[@]}"; do
+        [[ $name =~ address|thread|fuzz ]] && is_sanitized=true || is_sanitized=false
+        [[ $is_sanitized != "$1" ]] || stage "$name" "stage_$name"
+    done
+}
+
+# The sanitizers share no build with the rest, and so run beside them, once apt is done with.
+[[ ! ${stages[*]} =~ thread|fuzz ]] || need_packages clang libclang-rt-dev
+JOBS=1 run_stages true &
+run_stages false
+wait
 summarize "$everything"
