@@ -98,7 +98,7 @@ stage_thread() {
     use_build "$root/build-thread"
     export GST_REGISTRY_FORK=no GST_PLUGIN_SYSTEM_PATH_1_0=$NN_BUILD/plugins G_SLICE=always-malloc
     link_plugins "$(pkg-config --variable=pluginsdir gstreamer-1.0)" "$NN_BUILD/plugins"
-    export TSAN_OPTIONS=halt_on_error=1:suppressions=tests/support/tsan.supp CK_FORK=no
+    export TSAN_OPTIONS=halt_on_error=1:die_after_fork=0:suppressions=tests/support/tsan.supp
     # This version of the sanitizer can't cope with all of a newer kernel's address layouts.
     suites thread stress setarch -R
 }

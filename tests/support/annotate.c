@@ -101,6 +101,21 @@ VISIBLE gboolean gst_buffer_is_memory_range_writable(GstBuffer *buffer, guint id
     return is_writable;
 }
 
+static _Thread_local GDestroyNotify clear_box;
+
+static void acquire_and_clear(gpointer box)
+{
+    __tsan_acquire(box);
+    clear_box(box);
+}
+
+VISIBLE void g_atomic_rc_box_release_full(gpointer mem_block, GDestroyNotify clear_func)
+{
+    __tsan_release(mem_block);
+    clear_box = clear_func;
+    REAL(g_atomic_rc_box_release_full)(mem_block, clear_func ? acquire_and_clear : NULL);
+}
+
 typedef struct {
     GstTaskPoolFunction func;
     gpointer data;
