@@ -72,6 +72,18 @@ GST_START_TEST(test_averages_outlive_a_flush_and_a_new_size_but_not_a_stop)
 }
 GST_END_TEST
 
+GST_START_TEST(test_a_new_value_while_stopping_is_no_error)
+{
+    g_autoptr(Rig) rig = rig_new("nnsoftmax name=e", TENSORS("float32", "2"));
+    gst_buffer_unref(rig_run(rig, FLOATS(1, 2)));
+    g_object_set(rig_element(rig), "log", TRUE, NULL);
+    GstPad *source = rig_element(rig)->srcpads->data;
+    gst_pad_set_active(source, FALSE);
+    fail_unless_equals_int(gst_harness_push(rig->harness, FLOATS(1, 2)), GST_FLOW_FLUSHING);
+    assert_message(rig->bus, GST_MESSAGE_ERROR, NULL);
+}
+GST_END_TEST
+
 GST_START_TEST(test_gaps)
 {
     g_autoptr(Rig) rig = rig_new("nnconvert regions=true width=2 height=2 ! nnsoftmax ! nnlabels",
@@ -124,5 +136,6 @@ GST_END_TEST
 SUITE("changes", ADD(test_new_values_take_effect_and_bad_ones_do_not),
       ADD(test_a_size_that_downstream_cannot_take_is_taken_back),
       ADD(test_a_missing_weights_file_keeps_the_old_weights),
-      ADD(test_averages_outlive_a_flush_and_a_new_size_but_not_a_stop), ADD(test_gaps),
-      ADD(test_qos_and_latency), ADD(test_seek_and_restart))
+      ADD(test_averages_outlive_a_flush_and_a_new_size_but_not_a_stop),
+      ADD(test_a_new_value_while_stopping_is_no_error), ADD(test_gaps), ADD(test_qos_and_latency),
+      ADD(test_seek_and_restart))
