@@ -6,6 +6,7 @@
 #include <pango/pangocairo.h>
 
 #include "gst/base/palette.h"
+#include "gst/base/report.h"
 #include "gst/base/settings.h"
 
 /* Sizes follow the frame's shorter side. */
@@ -174,6 +175,12 @@ static gboolean set_info(GstVideoFilter *filter, GstCaps *input, GstVideoInfo *v
     return TRUE;
 }
 
+static gboolean sink_event(GstBaseTransform *base, GstEvent *event)
+{
+    return GST_BASE_TRANSFORM_CLASS(gst_nn_overlay_parent_class)->sink_event(base, event) ||
+           gst_nn_is_stopping(base->srcpad);
+}
+
 static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *property)
 {
     g_atomic_int_set(&((GstNnOverlay *)object)->shows_scores, g_value_get_boolean(value));
@@ -212,6 +219,7 @@ static void gst_nn_overlay_class_init(GstNnOverlayClass *klass)
     g_object_class_install_property(
         object, 1, gst_nn_bool_property("show-scores", "Write each score after its label", TRUE));
     GST_BASE_TRANSFORM_CLASS(klass)->transform_ip = transform_in_place;
+    GST_BASE_TRANSFORM_CLASS(klass)->sink_event = sink_event;
     klass->set_info = set_info;
     klass->transform_frame_ip = draw;
 }

@@ -267,7 +267,7 @@ static gboolean video_event(GstPad *pad, GstObject *parent, GstEvent *event)
 {
     GstNnPairing *self = (GstNnPairing *)parent;
     if (GST_EVENT_TYPE(event) == GST_EVENT_CAPS)
-        return take_video_caps(self, event);
+        return take_video_caps(self, event) || gst_nn_is_stopping(self->source);
     g_mutex_lock(&self->lock);
     switch (GST_EVENT_TYPE(event)) {
     case GST_EVENT_SEGMENT: gst_event_copy_segment(event, &self->video_segment); break;
@@ -279,7 +279,7 @@ static gboolean video_event(GstPad *pad, GstObject *parent, GstEvent *event)
     }
     g_cond_broadcast(&self->changed);
     g_mutex_unlock(&self->lock);
-    return gst_pad_push_event(self->source, event);
+    return gst_pad_push_event(self->source, event) || gst_nn_is_stopping(self->source);
 }
 
 /* Events and queries pass between the video pad and the source pad alone. */

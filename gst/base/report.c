@@ -26,3 +26,11 @@ void gst_nn_post_warning(gpointer element, const char *format, ...)
     va_end(arguments);
     post(element, GST_MESSAGE_WARNING, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS, text);
 }
+
+gboolean gst_nn_is_stopping(GstPad *source)
+{
+    GST_OBJECT_LOCK(source);
+    gboolean is_flushing = GST_PAD_IS_FLUSHING(source);
+    GST_OBJECT_UNLOCK(source);
+    return is_flushing;
+}

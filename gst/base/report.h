@@ -1,4 +1,4 @@
-/* The core's failures, as messages on the bus. */
+/* Failures, as messages on the bus. */
 #pragma once
 
 #include <gst/gst.h>
@@ -8,3 +8,7 @@
 /* The message is the error's text. */
 void gst_nn_post_error(gpointer element, NnStatus status, const NnError *error);
 void gst_nn_post_warning(gpointer element, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* An element stops its source pad first. An event that is lost there must count as handled, or
+ * upstream posts an error where it should see flushing. */
+gboolean gst_nn_is_stopping(GstPad *source);

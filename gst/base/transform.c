@@ -148,7 +148,7 @@ static gboolean sink_event(GstBaseTransform *base, GstEvent *event)
 {
     if (GST_EVENT_TYPE(event) == GST_EVENT_CAPS)
         adopt_settings((GstNnTransform *)base);
-    return parent_class->sink_event(base, event);
+    return parent_class->sink_event(base, event) || gst_nn_is_stopping(base->srcpad);
 }
 
 static gboolean query(GstBaseTransform *base, GstPadDirection direction, GstQuery *asked)
@@ -170,17 +170,6 @@ static gboolean propose_allocation(GstBaseTransform *base, GstQuery *decided, Gs
     return TRUE;
 }
 
-/* A source pad that is stopping has lost its caps, which is no failure to negotiate. */
-static GstFlowReturn excuse_flushing(GstBaseTransform *base, GstFlowReturn flow)
-{
-    if (flow != GST_FLOW_NOT_NEGOTIATED)
-        return flow;
-    GST_OBJECT_LOCK(base->srcpad);
-    gboolean is_flushing = GST_PAD_IS_FLUSHING(base->srcpad);
-    GST_OBJECT_UNLOCK(base->srcpad);
-    return is_flushing ? GST_FLOW_FLUSHING : flow;
-}
-
 static GstFlowReturn submit_input_buffer(GstBaseTransform *base, gboolean discont,
                                          GstBuffer *buffer)
 {
@@ -194,7 +183,7 @@ static GstFlowReturn submit_input_buffer(GstBaseTransform *base, gboolean discon
         return GST_FLOW_NOT_NEGOTIATED;
     }
     self->n_outputs = 0;
-    return excuse_flushing(base, parent_class->submit_input_buffer(base, discont, buffer));
+    return parent_class->submit_input_buffer(base, discont, buffer);
 }
 
 static GstFlowReturn generate_output(GstBaseTransform *base, GstBuffer **output)
@@ -207,7 +196,8 @@ static GstFlowReturn generate_output(GstBaseTransform *base, GstBuffer **output)
         g_autoptr(GstCaps) from = gst_pad_get_current_caps(base->sinkpad),
                            to = gst_pad_get_current_caps(base->srcpad);
         if (!from || !to || !set_caps(base, from, to))
-            step.flow = excuse_flushing(base, GST_FLOW_NOT_NEGOTIATED);
+            step.flow =
+                gst_nn_is_stopping(base->srcpad) ? GST_FLOW_FLUSHING : GST_FLOW_NOT_NEGOTIATED;
     }
     NnError error;
     NnStatus status =

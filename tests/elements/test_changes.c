@@ -72,15 +72,30 @@ GST_START_TEST(test_averages_outlive_a_flush_and_a_new_size_but_not_a_stop)
 }
 GST_END_TEST
 
-GST_START_TEST(test_a_new_value_while_stopping_is_no_error)
+static const struct {
+    const char *element, *sink, *caps;
+} stopping[] = {
+    {"nnconvert", "sink", VIDEO("GRAY8", 4, 2)},
+    {"nnsoftmax", "sink", TENSORS("float32", "2")},
+    {"nnattach", "video", VIDEO("GRAY8", 4, 2)},
+    {"nnoverlay", "sink", VIDEO("GRAY8", 4, 2)},
+};
+
+/* An element stops its source pad before its sink pad, and upstream may send in between. */
+GST_START_TEST(test_events_that_meet_a_stop_are_no_error)
 {
-    g_autoptr(Rig) rig = rig_new("nnsoftmax name=e", TENSORS("float32", "2"));
-    gst_buffer_unref(rig_run(rig, FLOATS(1, 2)));
-    g_object_set(rig_element(rig), "log", TRUE, NULL);
-    GstPad *source = rig_element(rig)->srcpads->data;
-    gst_pad_set_active(source, FALSE);
-    fail_unless_equals_int(gst_harness_push(rig->harness, FLOATS(1, 2)), GST_FLOW_FLUSHING);
-    assert_message(rig->bus, GST_MESSAGE_ERROR, NULL);
+    /* nnoverlay is optional. */
+    g_autoptr(GstElementFactory) factory = gst_element_factory_find(stopping[__i__].element);
+    for (int sends_caps = 0; factory && sends_caps < 2; sends_caps++) {
+        GstHarness *harness =
+            gst_harness_new_with_padnames(stopping[__i__].element, stopping[__i__].sink, "src");
+        if (!sends_caps)
+            gst_harness_set_src_caps_str(harness, stopping[__i__].caps);
+        gst_pad_set_active(harness->element->srcpads->data, FALSE);
+        gst_harness_set_src_caps_str(harness, stopping[__i__].caps);
+        fail_unless_equals_int(gst_harness_push(harness, buffer_filled(8, 0)), GST_FLOW_FLUSHING);
+        gst_harness_teardown(harness);
+    }
 }
 GST_END_TEST
 
@@ -137,5 +152,5 @@ SUITE("changes", ADD(test_new_values_take_effect_and_bad_ones_do_not),
       ADD(test_a_size_that_downstream_cannot_take_is_taken_back),
       ADD(test_a_missing_weights_file_keeps_the_old_weights),
       ADD(test_averages_outlive_a_flush_and_a_new_size_but_not_a_stop),
-      ADD(test_a_new_value_while_stopping_is_no_error), ADD(test_gaps), ADD(test_qos_and_latency),
-      ADD(test_seek_and_restart))
+      ADD_EACH(test_events_that_meet_a_stop_are_no_error, stopping), ADD(test_gaps),
+      ADD(test_qos_and_latency), ADD(test_seek_and_restart))

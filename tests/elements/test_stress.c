@@ -47,6 +47,26 @@ static GstElement *part(const Subject *subject, const char *name)
     return element;
 }
 
+/* GStreamer's own filters refuse an event that meets their stop, and upstream then posts an error.
+ * Those alone are excused, so that any error is ours. */
+static gboolean excuse_a_stop(GstPad *pad, GstObject *parent, GstEvent *event)
+{
+    GstPadEventFunction own = g_object_get_data(G_OBJECT(pad), "own-event-function");
+    return own(pad, parent, event) || !gst_pad_is_active(GST_ELEMENT(parent)->srcpads->data);
+}
+
+static void excuse_stock_filters(GstElement *pipeline)
+{
+    for (const GList *link = GST_BIN_CHILDREN(pipeline); link; link = link->next) {
+        const char *name = GST_OBJECT_NAME(gst_element_get_factory(link->data));
+        if (!g_str_equal(name, "capsfilter") && !g_str_equal(name, "tee"))
+            continue;
+        GstPad *pad = GST_ELEMENT(link->data)->sinkpads->data;
+        g_object_set_data(G_OBJECT(pad), "own-event-function", GST_PAD_EVENTFUNC(pad));
+        gst_pad_set_event_function(pad, excuse_a_stop);
+    }
+}
+
 static void change_caps(const Subject *subject)
 {
     static const char *const formats[] = {"NV12", "I420", "YUY2", "RGB", "BGRx", "Y444"};
@@ -142,6 +162,7 @@ GST_START_TEST(test_every_output_matches_one_whole_set)
         subjects[i] = (Subject){launch(lines[i % G_N_ELEMENTS(lines)]), g_rand_new_with_seed(i)};
         g_signal_connect(part(&subjects[i], "sink"), "handoff", G_CALLBACK(on_output),
                          &subjects[i]);
+        excuse_stock_filters(subjects[i].pipeline);
         change_caps(&subjects[i]);
         change_convert(&subjects[i]);
         change_norm(&subjects[i]);
