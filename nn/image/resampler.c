@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Beyond this many rows, weights of 8 bits are too coarse. */
-#define MOST_COARSE_TAPS 48
 /* The rows of uncached memory that are kept. A taller filter reads the frame itself. */
 #define STAGED_ROWS 32
 
@@ -25,7 +23,9 @@ typedef struct {
     Path path;
     int begin, length; /* The bytes of a row that are read. */
     NnPicks picks;
-    NnTaps taps;
+    NnSlides slides;
+    bool can_slide;
+    NnTaps taps; /* Otherwise. */
     NnGather gather;
     int blend_stride;
     uint8_t *coarse;
@@ -58,6 +58,7 @@ static NnStatus allocate_grid(const NnFrameFormat *format, Grid *grid, int side,
     NN_TRY(nn_arena_alloc(arena, grid->coarse, blends, error));
     NN_TRY(nn_arena_alloc(arena, grid->fine, blends, error));
     NN_TRY(nn_picks_allocate(&grid->picks, side, arena, error));
+    NN_TRY(nn_slides_allocate(&grid->slides, side, arena, error));
     return nn_taps_allocate(&grid->taps, format->width, side, arena, error);
 }
 
@@ -163,9 +164,12 @@ static void fill_tables(const NnResampler *r, Grid *grid)
         NnPickLayout layout = {origin, grid->step, grid->length - grid->step + 1 + gap, gap};
         nn_picks_fill(&grid->picks, &grid->x, &layout);
     } else {
-        grid->path = grid->y.has_negative || grid->y.most_taps > MOST_COARSE_TAPS ? FINE : COARSE;
+        grid->path =
+            grid->y.has_negative || grid->y.most_taps > NN_MOST_COARSE_ROWS ? FINE : COARSE;
         fill_blends(r, grid);
-        nn_taps_fill(&grid->taps, &grid->x, origin, r->rounded);
+        grid->can_slide = nn_slides_fill(&grid->slides, &grid->x, origin);
+        if (!grid->can_slide)
+            nn_taps_fill(&grid->taps, &grid->x, origin, r->rounded);
     }
 }
 
@@ -341,8 +345,11 @@ void nn_resampler_row(const NnResampler *r, const NnFrame *frame, int row, int16
             }
             if (new_plane && grid->step > 1)
                 image->split(blended, grid->step, parts, grid->length / grid->step);
-            image->convolve(grid->step > 1 ? parts[component->offset] : blended, &grid->taps,
-                            levels[c]);
+            const int16_t *samples = grid->step > 1 ? parts[component->offset] : blended;
+            if (grid->can_slide)
+                image->slide(samples, &grid->slides, levels[c]);
+            else
+                image->convolve(samples, &grid->taps, levels[c]);
         }
     }
 }

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #define HALF (NN_PICK_GROUP / 2)
+/* What Lanczos needs to halve a row. */
+#define MOST_SLID_TAPS 12
 
 NnStatus nn_picks_allocate(NnPicks *picks, int count, NnArena *arena, NnError *error)
 {
@@ -54,7 +56,7 @@ static void plan_half(Half *half, const NnWeights *weights, int index, const NnP
         for (int tap = 0; tap < 2; tap++) {
             for (int c = 0; c < components; c++, n_taps++) {
                 place_tap(half, n_taps, at[tap] + c * layout->gap, leftmost, layout);
-                half->taps[n_taps].slot = (int)nn_pick_slot(c * outputs + output, tap);
+                half->taps[n_taps].slot = (int)nn_pair_slot(c * outputs + output, tap, HALF);
                 half->taps[n_taps].weight = rounded[tap];
             }
         }
@@ -111,6 +113,49 @@ void nn_taps_fill(NnTaps *taps, const NnWeights *weights, int origin, int *round
         for (int tap = 0, at = first - start; tap < weights->lengths[i]; tap++, at++)
             group[at / NN_TAP_RUN * 8 * NN_TAP_RUN + at % NN_TAP_RUN] = (int16_t)rounded[tap];
     }
+}
+
+NnStatus nn_slides_allocate(NnSlides *slides, int count, NnArena *arena, NnError *error)
+{
+    size_t outputs = NN_ROUND_UP((size_t)count, NN_SLIDE_GROUP);
+    NN_TRY(nn_arena_alloc(arena, slides->starts, outputs / 4, error));
+    NN_TRY(nn_arena_alloc(arena, slides->shuffles, outputs * 4, error));
+    return nn_arena_alloc(arena, slides->weights, outputs * MOST_SLID_TAPS, error);
+}
+
+/* False if the quad's first taps are too far apart for a window. */
+static bool fill_quad(NnSlides *slides, const NnWeights *weights, size_t quad, int origin)
+{
+    int outputs[4], start = INT32_MAX;
+    for (int k = 0; k < 4; k++) {
+        outputs[k] = NN_MIN(4 * (int)quad + k, weights->count - 1);
+        start = NN_MIN(start, weights->firsts[outputs[k]]);
+    }
+    slides->starts[quad] = start - origin;
+    int16_t *own = slides->weights + quad / 4 * slides->n_pairs * 32 + quad % 4 * 8;
+    for (size_t k = 0; k < 4; k++) {
+        size_t place = weights->firsts[outputs[k]] - start;
+        if (place + 2 > 8)
+            return false;
+        for (size_t byte = 0; byte < 4; byte++)
+            slides->shuffles[16 * quad + 2 * nn_pair_slot(k, byte / 2, 4) + byte % 2] =
+                (uint8_t)(2 * place + byte);
+        int rounded[MOST_SLID_TAPS] = {0};
+        nn_weights_round(weights, outputs[k], 1 << NN_WEIGHT_BITS, rounded);
+        for (size_t tap = 0; tap < 2 * slides->n_pairs; tap++)
+            own[tap / 2 * 32 + nn_pair_slot(k, tap % 2, 4)] = (int16_t)rounded[tap];
+    }
+    return true;
+}
+
+bool nn_slides_fill(NnSlides *slides, const NnWeights *weights, int origin)
+{
+    slides->n_groups = NN_DIVIDE_UP((size_t)weights->count, NN_SLIDE_GROUP);
+    slides->n_pairs = NN_DIVIDE_UP((size_t)weights->most_taps, 2);
+    bool fits = weights->most_taps <= MOST_SLID_TAPS;
+    for (size_t quad = 0; fits && quad < 4 * slides->n_groups; quad++)
+        fits = fill_quad(slides, weights, quad, origin);
+    return fits;
 }
 
 NnStatus nn_gather_allocate(NnGather *gather, size_t outputs, size_t taps, size_t real_size,

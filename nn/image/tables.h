@@ -19,6 +19,10 @@ NnStatus nn_taps_allocate(NnTaps *taps, int size, int count, NnArena *arena, NnE
 /* `rounded` is room for one output's weights. */
 void nn_taps_fill(NnTaps *taps, const NnWeights *weights, int origin, int *rounded);
 
+NnStatus nn_slides_allocate(NnSlides *slides, int count, NnArena *arena, NnError *error);
+/* False where the row shrinks too much for them. */
+bool nn_slides_fill(NnSlides *slides, const NnWeights *weights, int origin);
+
 /* The arguments of the `filter` kernel. */
 typedef struct {
     size_t n_taps;

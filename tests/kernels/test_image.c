@@ -65,6 +65,12 @@ static void test_blend(void)
             rows[i] = guard_alloc(n, i % 2);
         COMPARE(n, k->blend_coarse(rows, (const uint8_t[]){255, 1}, 2, y, n, 0));
         COMPARE(n, k->blend_coarse(rows, (const uint8_t[]){10, 40, 100, 70, 36, 0}, 6, y, n, 0));
+        /* White, with pairs of weights on both sides of what saturates. */
+        const uint8_t *white = memset(guard_alloc(n, FALSE), 255, n),
+                      *whites[4] = {white, white, white, white};
+        static const uint8_t edges[][4] = {{1, 127, 127, 1}, {0, 128, 128, 0}, {64, 64, 65, 63}};
+        for (size_t i = 0; i < G_N_ELEMENTS(edges); i++)
+            COMPARE(n, k->blend_coarse(whites, edges[i], 4, y, n, 0));
         COMPARE(n, k->blend_fine(rows, (const int16_t[]){-1500, 11000, 8000, -1116}, 4, y, n));
     }
 }
@@ -91,6 +97,24 @@ static void test_convolve(void)
             nn_taps_fill(&taps, &weights, 0, rounded);
             const int16_t *levels = new_levels(size);
             COMPARE(n, k->convolve(levels, &taps, y));
+            nn_arena_clear(&arena);
+        }
+    }
+}
+
+static void test_slide(void)
+{
+    FOR_LENGTHS (n, 1) {
+        for (int i = 0; i < 12; i++) {
+            NnArena arena = {0};
+            NnSlides slides;
+            int size = MAX((int)n * (1 + i % 4) / 2, 1);
+            NnWeights weights =
+                weights_for((NnFilter){NN_BILINEAR + i / 4, true}, size, (int)n, &arena);
+            nn_slides_allocate(&slides, (int)n, &arena, NULL);
+            g_assert_true(nn_slides_fill(&slides, &weights, 0));
+            const int16_t *levels = new_levels(size);
+            COMPARE(n, k->slide(levels, &slides, y));
             nn_arena_clear(&arena);
         }
     }
@@ -178,6 +202,7 @@ int main(int argc, char **argv)
     add_kernel_test("pick", test_pick);
     add_kernel_test("blend", test_blend);
     add_kernel_test("convolve", test_convolve);
+    add_kernel_test("slide", test_slide);
     add_kernel_test("words", test_words);
     add_kernel_test("mix", test_mix);
     add_kernel_test("spread", test_spread);

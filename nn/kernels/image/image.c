@@ -11,7 +11,7 @@ static int picked_level(const uint8_t *row, const NnPicks *picks, size_t half, s
 {
     int sum = 0;
     for (size_t tap = 0; tap < 2; tap++) {
-        size_t slot = nn_pick_slot(output, tap),
+        size_t slot = nn_pair_slot(output, tap, 8),
                window = half / 2 * 2 * picks->n_windows + half % 2;
         while (picks->shuffles[window * 16 + slot] == NN_PICK_NOTHING)
             window += 2;
@@ -87,6 +87,19 @@ static void convolve(const int16_t *levels, const NnTaps *taps, int16_t *out)
     }
 }
 
+static void slide(const int16_t *levels, const NnSlides *slides, int16_t *out)
+{
+    for (size_t i = 0; i < slides->n_groups * NN_SLIDE_GROUP; i++) {
+        const int16_t *weights = slides->weights + i / 16 * slides->n_pairs * 32 + i / 4 % 4 * 8;
+        const int16_t *taps = levels + slides->starts[i / 4] +
+                              slides->shuffles[i / 4 * 16 + 2 * nn_pair_slot(i % 4, 0, 4)] / 2;
+        int32_t sum = 1 << (NN_WEIGHT_BITS - 1);
+        for (size_t tap = 0; tap < 2 * slides->n_pairs; tap++)
+            sum += taps[tap] * weights[tap / 2 * 32 + nn_pair_slot(i % 4, tap % 2, 4)];
+        out[i] = saturate(sum >> NN_WEIGHT_BITS);
+    }
+}
+
 static void weigh_words(const uint8_t *words, bool swap_bytes, float weight, bool first,
                         float *sums, size_t n)
 {
@@ -149,7 +162,8 @@ static void spread_pixels(const uint8_t *pixels, const NnSpread *spread, const N
 
 void nn_image_kernels_c(NnImageKernels *kernels)
 {
-    *kernels = (NnImageKernels){pick,  blend_levels, blend_coarse, blend_fine,
-                                split, convolve,     weigh_words,  .spread = spread_pixels};
+    *kernels =
+        (NnImageKernels){pick,  blend_levels, blend_coarse,           blend_fine, split, convolve,
+                         slide, weigh_words,  .spread = spread_pixels};
     use_mixes(kernels);
 }

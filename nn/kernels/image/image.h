@@ -38,14 +38,14 @@ typedef struct {
     ptrdiff_t ahead;  /* From these rows to those that are worth prefetching. */
 } NnRowPair;
 
-/* The order of a half's 16 taps: NEON multiplies the first taps and then the second, and AVX2 adds
- * neighbours. */
-static inline size_t nn_pick_slot(size_t output, size_t tap)
+/* The order of a vector's pairs of taps: NEON multiplies the first taps and then the second, and
+ * AVX2 adds neighbours. */
+static inline size_t nn_pair_slot(size_t output, size_t tap, size_t n_outputs)
 {
 #if defined(__x86_64__)
     return 2 * output + tap;
 #else
-    return 8 * tap + output;
+    return n_outputs * tap + output;
 #endif
 }
 
@@ -58,6 +58,17 @@ typedef struct {
     uint32_t *starts; /* [group][output] */
     int16_t *weights; /* [group][run][output][tap]: an output's sum to 1 << NN_WEIGHT_BITS. */
 } NnTaps;
+
+/* The same where a row shrinks to no less than half. The first pairs of taps of 4 outputs, a quad,
+ * then lie in one window of 8 levels, and each further pair in the window 2 levels on. */
+#define NN_SLIDE_GROUP 16
+
+typedef struct {
+    size_t n_groups, n_pairs;
+    uint32_t *starts;  /* [group][quad]: where the first window starts. */
+    uint8_t *shuffles; /* [group][quad][16]: the places in it of the taps' bytes. */
+    int16_t *weights;  /* [group][pair][quad][8] */
+} NnSlides;
 
 /* Where the mix of channels goes: three rows, or with `interleaved` the first alone. */
 typedef struct {
@@ -99,6 +110,8 @@ typedef struct {
 
 /* The least `n` of the vector kernels that work on the frame's or the tensor's own memory. */
 #define NN_IMAGE_MIN_RUN 32
+/* The most that blend_coarse() takes. Beyond it, weights of 8 bits are too coarse. */
+#define NN_MOST_COARSE_ROWS 48
 
 typedef struct {
     /* Resamples two rows and blends them, into one row of levels, or two if paired. */
@@ -118,6 +131,7 @@ typedef struct {
     /* Deals `n` groups of `step` levels, 2 to 4, out to as many rows. */
     void (*split)(const int16_t *levels, size_t step, int16_t *const rows[4], size_t n);
     void (*convolve)(const int16_t *levels, const NnTaps *taps, int16_t *out);
+    void (*slide)(const int16_t *levels, const NnSlides *slides, int16_t *out);
 
     /* sums = words * weight, plus what they held unless `first`. Words lie at any alignment, and
      * `sums` has the slack of a row of levels. */

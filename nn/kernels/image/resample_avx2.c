@@ -63,38 +63,49 @@ NN_INLINE void store_unpacked(int16_t *to, Shorts low, Shorts high)
     s_store(to + 16, _mm256_permute2x128_si256(low, high, 0x31));
 }
 
-NN_INLINE void blend_coarse_step(const uint8_t *const *rows, const uint8_t *weights, size_t n_rows,
-                                 int16_t *levels, size_t i, size_t count)
+/* Row r pairs up with row r + n_pairs. Light pairs can't saturate pmaddubsw, so their weights may
+ * be the signed side, and the pixels stay as they are. */
+NN_INLINE void blend_coarse_step(const uint8_t *const *rows, const int32_t *pairs, size_t n_pairs,
+                                 bool light, int16_t *levels, size_t i, size_t count,
+                                 ptrdiff_t ahead)
 {
-    Shorts low[4] = {0}, high[4] = {0};
-    for (size_t row = 0; row < n_rows; row += 2) {
-        int16_t pair = 0;
-        memcpy(&pair, weights + row, sizeof pair);
-        UNROLLED (k, count) {
-            Bytes a = b_load(rows[row] + i + 32 * k), b = b_load(rows[row + 1] + i + 32 * k);
-            low[k] = _mm256_add_epi16(low[k], weigh_pairs(s_set(pair), _mm256_unpacklo_epi8(a, b)));
-            high[k] =
-                _mm256_add_epi16(high[k], weigh_pairs(s_set(pair), _mm256_unpackhi_epi8(a, b)));
+    Shorts sums[8];
+    UNROLLED (k, 2 * count)
+        sums[k] = s_set(light ? INT16_MIN : 0);
+    for (size_t row = 0; row < n_pairs; row++) {
+        const uint8_t *upper = rows[row] + i, *lower = rows[row + n_pairs] + i;
+        Bytes weights = i_set(pairs[row]);
+        UNROLLED (k, count / 2)
+            prefetch_line(lower + ahead + 64 * k);
+        UNROLLED (k, 2 * count) {
+            Bytes a = b_load(upper + k / 2 * 32), b = b_load(lower + k / 2 * 32);
+            Bytes both = k % 2 ? _mm256_unpackhi_epi8(a, b) : _mm256_unpacklo_epi8(a, b);
+            sums[k] = _mm256_add_epi16(sums[k], light ? _mm256_maddubs_epi16(both, weights)
+                                                      : weigh_pairs(weights, both));
         }
     }
     UNROLLED (k, count)
-        store_unpacked(levels + i + 32 * k, _mm256_srai_epi16(low[k], 2),
-                       _mm256_srai_epi16(high[k], 2));
+        store_unpacked(levels + i + 32 * k, _mm256_srai_epi16(sums[2 * k], 2),
+                       _mm256_srai_epi16(sums[2 * k + 1], 2));
 }
 
 static void blend_coarse(const uint8_t *const *rows, const uint8_t *weights, size_t n_rows,
                          int16_t *levels, size_t n, ptrdiff_t ahead)
 {
-    size_t i = 0;
-    for (; i + 128 <= n; i += 128) {
-        /* The earlier half of the next rows are among these. */
-        for (size_t row = n_rows / 2 - 1; row < n_rows; row++)
-            UNROLLED (k, 2)
-                prefetch_line(rows[row] + ahead + i + 64 * k);
-        blend_coarse_step(rows, weights, n_rows, levels, i, 4);
+    int32_t pairs[NN_MOST_COARSE_ROWS / 2];
+    size_t n_pairs = n_rows / 2, i = 0;
+    bool light = true;
+    for (size_t row = 0; row < n_pairs; row++) {
+        uint32_t upper = weights[row], lower = weights[row + n_pairs];
+        pairs[row] = (int32_t)((upper | lower << 8) * 0x10001);
+        light = light && upper + lower <= 128 && (upper | lower) < 128;
     }
+    for (; light && i + 128 <= n; i += 128)
+        blend_coarse_step(rows, pairs, n_pairs, true, levels, i, 4, ahead);
+    for (; i + 128 <= n; i += 128)
+        blend_coarse_step(rows, pairs, n_pairs, false, levels, i, 4, ahead);
     for (; i < n; i += 32)
-        blend_coarse_step(rows, weights, n_rows, levels, NN_MIN(i, n - 32), 1);
+        blend_coarse_step(rows, pairs, n_pairs, false, levels, NN_MIN(i, n - 32), 1, ahead);
 }
 
 static void blend_fine(const uint8_t *const *rows, const int16_t *weights, size_t n_rows,
@@ -188,6 +199,31 @@ NN_INLINE void convolve_groups(const int16_t *levels, NnTaps taps, size_t n_runs
         _mm_storeu_si128(
             (__m128i *)out + group,
             _mm_unpacklo_epi16(_mm256_castsi256_si128(total), _mm256_extracti128_si256(total, 1)));
+    }
+}
+
+NN_INLINE void slide_groups(const int16_t *levels, NnSlides slides, size_t n_pairs, int16_t *out)
+{
+    for (size_t group = 0; group < slides.n_groups; group++) {
+        Ints sums[2];
+        UNROLLED (k, 2) {
+            Bytes shuffle = b_load(slides.shuffles + 32 * k);
+            const int16_t *low = levels + slides.starts[2 * k],
+                          *high = levels + slides.starts[2 * k + 1];
+            sums[k] = i_set(1 << (NN_WEIGHT_BITS - 1));
+            for (size_t pair = 0; pair < n_pairs; pair++) {
+                Shorts windows = _mm256_loadu2_m128i((const __m128i *)(high + 2 * pair),
+                                                     (const __m128i *)(low + 2 * pair));
+                sums[k] =
+                    i_add(sums[k], _mm256_madd_epi16(_mm256_shuffle_epi8(windows, shuffle),
+                                                     s_load(slides.weights + 32 * pair + 16 * k)));
+            }
+        }
+        i_store_pair(NN_INT16, out + NN_SLIDE_GROUP * group, i_shift_right(sums[0], NN_WEIGHT_BITS),
+                     i_shift_right(sums[1], NN_WEIGHT_BITS));
+        slides.starts += 4;
+        slides.shuffles += 64;
+        slides.weights += 32 * n_pairs;
     }
 }
 

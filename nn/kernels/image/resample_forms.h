@@ -70,6 +70,15 @@ static void convolve(const int16_t *levels, const NnTaps *taps, int16_t *out)
     }
 }
 
+static void slide(const int16_t *levels, const NnSlides *slides, int16_t *out)
+{
+    switch (slides->n_pairs) {
+    case 1: slide_groups(levels, *slides, 1, out); break;
+    case 2: slide_groups(levels, *slides, 2, out); break;
+    default: slide_groups(levels, *slides, slides->n_pairs, out);
+    }
+}
+
 void NN_ISA_NAME(nn_resample_kernels)(NnImageKernels *kernels)
 {
     kernels->pick = pick;
@@ -78,4 +87,5 @@ void NN_ISA_NAME(nn_resample_kernels)(NnImageKernels *kernels)
     kernels->blend_fine = blend_fine;
     kernels->split = split;
     kernels->convolve = convolve;
+    kernels->slide = slide;
 }

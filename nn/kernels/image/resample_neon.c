@@ -169,4 +169,35 @@ NN_INLINE void convolve_groups(const int16_t *levels, NnTaps taps, size_t n_runs
     }
 }
 
+NN_INLINE void slide_pair(const int16_t *levels, const NnSlides *slides, size_t pair, bool first,
+                          Ints sums[4])
+{
+    UNROLLED (k, 4) {
+        Shorts taps = (Shorts)shuffle_window(
+            (uint8x16_t){0}, (const uint8_t *)(levels + slides->starts[k] + 2 * pair),
+            vld1q_u8(slides->shuffles + 16 * k), true);
+        Shorts weights = s_load(slides->weights + 32 * pair + 8 * k);
+        sums[k] = first ? vmull_s16(vget_low_s16(taps), vget_low_s16(weights))
+                        : vmlal_s16(sums[k], vget_low_s16(taps), vget_low_s16(weights));
+        sums[k] = vmlal_s16(sums[k], vget_high_s16(taps), vget_high_s16(weights));
+    }
+}
+
+NN_INLINE void slide_groups(const int16_t *levels, NnSlides slides, size_t n_pairs, int16_t *out)
+{
+    for (size_t group = 0; group < slides.n_groups; group++) {
+        Ints sums[4] = {0};
+        slide_pair(levels, &slides, 0, true, sums);
+        for (size_t pair = 1; pair < n_pairs; pair++)
+            slide_pair(levels, &slides, pair, false, sums);
+        UNROLLED (k, 2)
+            s_store(out + NN_SLIDE_GROUP * group + 8 * k,
+                    vcombine_s16(vqrshrn_n_s32(sums[2 * k], NN_WEIGHT_BITS),
+                                 vqrshrn_n_s32(sums[2 * k + 1], NN_WEIGHT_BITS)));
+        slides.starts += 4;
+        slides.shuffles += 64;
+        slides.weights += 32 * n_pairs;
+    }
+}
+
 #include "nn/kernels/image/resample_forms.h"
