@@ -21,46 +21,71 @@ NN_INLINE Shorts to_levels(uint16x8_t sum)
     return (Shorts)vsraq_n_u16((uint16x8_t)s_set(-128 * NN_LEVEL_ONE), sum, 2);
 }
 
-NN_INLINE Shorts weigh_taps(uint8x16_t taps, uint8x16_t weights)
+NN_INLINE uint16x8_t weigh_taps(uint8x16_t taps, uint8x16_t weights)
 {
     uint16x8_t sum = vmull_u8(vget_low_u8(taps), vget_low_u8(weights));
-    return to_levels(vmlal_u8(sum, vget_high_u8(taps), vget_high_u8(weights)));
+    return vshrq_n_u16(vmlal_u8(sum, vget_high_u8(taps), vget_high_u8(weights)), 2);
+}
+
+/* The first four levels of each go to `first`, and the others to `second`. */
+NN_INLINE void store_apart(int16_t *first, int16_t *second, Shorts a, Shorts b)
+{
+#if defined(__aarch64__)
+    s_store(first, (Shorts)vtrn1q_s64((int64x2_t)a, (int64x2_t)b));
+    s_store(second, (Shorts)vtrn2q_s64((int64x2_t)a, (int64x2_t)b));
+#else
+    s_store(first, vcombine_s16(vget_low_s16(a), vget_low_s16(b)));
+    s_store(second, vcombine_s16(vget_high_s16(a), vget_high_s16(b)));
+#endif
+}
+
+/* Takes `count` groups, and moves `picks` past them. */
+NN_INLINE void pick_step(NnRowPair rows, bool blend, NnPicks *picks, size_t n_windows, size_t count,
+                         int16_t *first, int16_t *second, size_t group)
+{
+    uint8x16_t above[4] = {0}, below[4] = {0};
+    UNROLLED (window, n_windows) {
+        UNROLLED (half, 2 * count) {
+            size_t at = 2 * (half / 2 * n_windows + window) + half % 2, start = picks->starts[at];
+            uint8x16_t shuffle = vld1q_u8(picks->shuffles + 16 * at);
+            above[half] = shuffle_window(above[half], rows.upper + start, shuffle, !window);
+            if (blend)
+                below[half] = shuffle_window(below[half], rows.lower + start, shuffle, !window);
+        }
+    }
+    Shorts results[4];
+    UNROLLED (half, 2 * count) {
+        uint8x16_t weights = vld1q_u8(picks->weights + 16 * half);
+        Shorts upper = (Shorts)weigh_taps(above[half], weights);
+        results[half] = s_sub(upper, s_set(128 * NN_LEVEL_ONE));
+        if (blend)
+            results[half] += s_mul_fraction(s_sub((Shorts)weigh_taps(below[half], weights), upper),
+                                            s_set((int16_t)rows.lower_weight));
+    }
+    if (picks->paired) {
+        UNROLLED (k, count)
+            store_apart(first + 8 * (group + k), second + 8 * (group + k), results[2 * k],
+                        results[2 * k + 1]);
+    } else {
+        UNROLLED (half, 2 * count)
+            s_store(first + NN_PICK_GROUP * group + 8 * half, results[half]);
+    }
+    picks->shuffles += 32 * n_windows * count;
+    picks->starts += 2 * n_windows * count;
+    picks->weights += 32 * count;
 }
 
 NN_INLINE void pick_groups(NnRowPair rows, bool blend, NnPicks picks, size_t n_windows,
                            int16_t *first, int16_t *second)
 {
-    for (size_t group = 0; group < picks.n_groups; group++) {
-        uint8x16_t above[2] = {0}, below[2] = {0};
-        UNROLLED (window, 2 * n_windows) {
-            uint8x16_t shuffle = vld1q_u8(picks.shuffles + 16 * window);
-            size_t start = picks.starts[window], half = window % 2;
-            above[half] = shuffle_window(above[half], rows.upper + start, shuffle, window < 2);
-            if (blend)
-                below[half] = shuffle_window(below[half], rows.lower + start, shuffle, window < 2);
-        }
-        Shorts results[2];
-        UNROLLED (half, 2) {
-            uint8x16_t weights = vld1q_u8(picks.weights + 16 * half);
-            results[half] = weigh_taps(above[half], weights);
-            if (blend) {
-                Shorts rise = s_sub(weigh_taps(below[half], weights), results[half]);
-                results[half] += s_mul_fraction(rise, s_set((int16_t)rows.lower_weight));
-            }
-        }
-        if (picks.paired) {
-            s_store(first + 8 * group,
-                    vcombine_s16(vget_low_s16(results[0]), vget_low_s16(results[1])));
-            s_store(second + 8 * group,
-                    vcombine_s16(vget_high_s16(results[0]), vget_high_s16(results[1])));
-        } else {
-            UNROLLED (half, 2)
-                s_store(first + NN_PICK_GROUP * group + 8 * half, results[half]);
-        }
-        picks.shuffles += 32 * n_windows;
-        picks.starts += 2 * n_windows;
-        picks.weights += 32;
-    }
+    /* With few windows, one group is too little work to hide an in-order core's latency. armv7
+     * lacks the registers for two. */
+    const bool takes_two = sizeof(void *) == 8 && n_windows <= 3;
+    size_t group = 0;
+    for (; takes_two && group + 2 <= picks.n_groups; group += 2)
+        pick_step(rows, blend, &picks, n_windows, 2, first, second, group);
+    for (; group < picks.n_groups; group++)
+        pick_step(rows, blend, &picks, n_windows, 1, first, second, group);
 }
 
 NN_INLINE void blend_coarse_step(const uint8_t *const *rows, const uint8_t *weights, size_t n_rows,
