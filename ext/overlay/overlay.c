@@ -198,10 +198,9 @@ static void gst_nn_overlay_class_init(GstNnOverlayClass *klass)
     gst_element_class_set_static_metadata(
         GST_ELEMENT_CLASS(klass), "Region overlay", "Filter/Effect/Video",
         "Draws boxes, labels, keypoints and masks", GST_NN_AUTHOR);
-    gst_nn_video_filter_add_pads(
-        klass, GST_VIDEO_CAPS_MAKE(FORMATS),
-        GST_VIDEO_CAPS_MAKE(FORMATS) "; " GST_VIDEO_CAPS_MAKE_WITH_FEATURES(
-            GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY ", " META_FEATURE, FORMATS));
+    gst_nn_add_pad_templates(GST_ELEMENT_CLASS(klass), GST_VIDEO_CAPS_MAKE(FORMATS),
+                             GST_VIDEO_CAPS_MAKE(FORMATS) "; " GST_VIDEO_CAPS_MAKE_WITH_FEATURES(
+                                 GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY ", " META_FEATURE, FORMATS));
     gst_nn_add_property(
         klass, &klass->schema,
         gst_nn_bool_property("show-scores", "Write each score after its label", TRUE));

@@ -5,6 +5,7 @@ base_sources += files(
   'negotiation.c',
   'orientation.c',
   'origin.c',
+  'pads.c',
   'pairing/expiry.c',
   'pairing/matching.c',
   'pairing/pairing.c',

@@ -389,7 +389,7 @@ static void gst_nn_inference_class_init(GstNnInferenceClass *klass)
 {
     GstNnTransformClass *transform = &klass->parent;
     G_OBJECT_CLASS(klass)->finalize = finalize;
-    gst_nn_transform_add_pads(transform, GST_NN_TENSOR_CAPS, GST_NN_TENSOR_CAPS);
+    gst_nn_add_pad_templates(GST_ELEMENT_CLASS(transform), GST_NN_TENSOR_CAPS, GST_NN_TENSOR_CAPS);
     transform->parent.sink_event = sink_event;
     transform->parent.stop = stop;
     transform->schema.loaded_size = sizeof(Loaded);

@@ -268,14 +268,3 @@ void gst_nn_transform_add_property(GstNnTransformClass *klass, GParamSpec *prope
 {
     gst_nn_add_property(klass, &klass->schema, property);
 }
-
-void gst_nn_transform_add_pads(GstNnTransformClass *klass, const char *sink_caps,
-                               const char *source_caps)
-{
-    g_autoptr(GstCaps) sink = gst_caps_from_string(sink_caps),
-                       source = gst_caps_from_string(source_caps);
-    gst_element_class_add_pad_template(
-        GST_ELEMENT_CLASS(klass), gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, sink));
-    gst_element_class_add_pad_template(
-        GST_ELEMENT_CLASS(klass), gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, source));
-}

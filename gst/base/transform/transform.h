@@ -11,6 +11,7 @@
 
 #include "gst/base/negotiation.h"
 #include "gst/base/origin.h"
+#include "gst/base/pads.h"
 #include "gst/base/pool.h"
 #include "gst/base/report.h"
 #include "gst/base/settings/properties.h"
@@ -68,8 +69,6 @@ GType gst_nn_transform_get_type(void);
 #define GST_NN_TRANSFORM_GET_CLASS(self) ((GstNnTransformClass *)G_OBJECT_GET_CLASS(self))
 
 void gst_nn_transform_add_property(GstNnTransformClass *klass, GParamSpec *property);
-void gst_nn_transform_add_pads(GstNnTransformClass *klass, const char *sink_caps,
-                               const char *source_caps);
 
 /* Sets the step's output to a pooled buffer with the metadata of `like`, and maps its memories. On
  * failure it returns FALSE and sets the step's flow. */

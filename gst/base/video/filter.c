@@ -171,14 +171,3 @@ static void gst_nn_video_filter_init(GstNnVideoFilter *self, const GstNnVideoFil
 }
 
 GST_NN_DEFINE_BASE_TYPE(GstNnVideoFilter, gst_nn_video_filter, GST_TYPE_BASE_TRANSFORM)
-
-void gst_nn_video_filter_add_pads(GstNnVideoFilterClass *klass, const char *sink_caps,
-                                  const char *source_caps)
-{
-    g_autoptr(GstCaps) sink = gst_caps_from_string(sink_caps),
-                       source = gst_caps_from_string(source_caps);
-    gst_element_class_add_pad_template(
-        GST_ELEMENT_CLASS(klass), gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, sink));
-    gst_element_class_add_pad_template(
-        GST_ELEMENT_CLASS(klass), gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, source));
-}

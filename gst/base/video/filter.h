@@ -7,6 +7,7 @@
 
 #include <gst/base/gstbasetransform.h>
 
+#include "gst/base/pads.h"
 #include "gst/base/report.h"
 #include "gst/base/settings/properties.h"
 #include "gst/base/types.h"
@@ -53,9 +54,6 @@ typedef struct {
 GType gst_nn_video_filter_get_type(void);
 #define GST_TYPE_NN_VIDEO_FILTER gst_nn_video_filter_get_type()
 #define GST_NN_VIDEO_FILTER_GET_CLASS(self) ((GstNnVideoFilterClass *)G_OBJECT_GET_CLASS(self))
-
-void gst_nn_video_filter_add_pads(GstNnVideoFilterClass *klass, const char *sink_caps,
-                                  const char *source_caps);
 
 /* gst_nn_results_replace(), with an error that says what to set. */
 NnStatus gst_nn_write_results(const GstNnAttachment *before, GstNnResults *results,

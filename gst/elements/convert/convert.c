@@ -429,7 +429,7 @@ static void gst_nn_convert_class_init(GstNnConvertClass *klass)
         "Converts, resizes and normalizes video frames into a model's input, in one pass",
         GST_NN_AUTHOR);
     g_autofree char *frames = gst_nn_video_caps();
-    gst_nn_transform_add_pads(klass, frames, GST_NN_TENSOR_CAPS);
+    gst_nn_add_pad_templates(GST_ELEMENT_CLASS(klass), frames, GST_NN_TENSOR_CAPS);
     gst_nn_convert_add_properties(klass);
     G_OBJECT_CLASS(klass)->finalize = finalize;
     klass->parent.sink_event = sink_event;

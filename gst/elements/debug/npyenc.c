@@ -56,7 +56,7 @@ static void gst_npy_enc_class_init(GstNpyEncClass *klass)
     gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), "NumPy encoder",
                                           "Codec/Encoder/Tensor",
                                           "Writes each tensor as a NumPy .npy file", GST_NN_AUTHOR);
-    gst_nn_transform_add_pads(klass, GST_NN_TENSOR_CAPS, NPY_CAPS);
+    gst_nn_add_pad_templates(GST_ELEMENT_CLASS(klass), GST_NN_TENSOR_CAPS, NPY_CAPS);
     klass->job_size = sizeof(GstNnSpec);
     klass->plan = plan;
     klass->process = process;

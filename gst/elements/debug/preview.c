@@ -251,7 +251,7 @@ static void gst_nn_preview_class_init(GstNnPreviewClass *klass)
     gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), "Tensor preview",
                                           "Filter/Converter/Video/Tensor",
                                           "Shows a tensor as video", GST_NN_AUTHOR);
-    gst_nn_transform_add_pads(klass, GST_NN_TENSOR_CAPS, VIDEO_CAPS);
+    gst_nn_add_pad_templates(GST_ELEMENT_CLASS(klass), GST_NN_TENSOR_CAPS, VIDEO_CAPS);
     GParamSpec *properties[] = {
         gst_nn_follows_stream(gst_nn_double_property(
             "min", "The value that is black; unset, each frame's least", "finite", 0)),

@@ -46,7 +46,8 @@ static void gst_nn_json_class_init(GstNnJsonClass *klass)
     gst_element_class_set_static_metadata(
         GST_ELEMENT_CLASS(klass), "Results as JSON", "Filter/Converter/Video",
         "Writes a line of JSON for each frame, with its results", GST_NN_AUTHOR);
-    gst_nn_video_filter_add_pads(klass, GST_NN_ANY_VIDEO_CAPS, "text/x-raw, format=(string)utf8");
+    gst_nn_add_pad_templates(GST_ELEMENT_CLASS(klass), GST_NN_ANY_VIDEO_CAPS,
+                             "text/x-raw, format=(string)utf8");
     klass->parent.stop = stop;
     klass->converts_frames = TRUE;
     klass->process = process;

@@ -194,7 +194,7 @@ static void gst_nn_labels_element_class_init(GstNnLabelsClass *klass)
     gst_element_class_set_static_metadata(
         GST_ELEMENT_CLASS(klass), "Class labels", "Filter/Converter/Tensor",
         "Names a classifier's best scores, as text and in a message", GST_NN_AUTHOR);
-    gst_nn_transform_add_pads(klass, GST_NN_TENSOR_CAPS, TEXT_CAPS);
+    gst_nn_add_pad_templates(GST_ELEMENT_CLASS(klass), GST_NN_TENSOR_CAPS, TEXT_CAPS);
     gst_nn_naming_add_properties(klass, &klass->schema);
     gst_nn_transform_add_property(
         klass,

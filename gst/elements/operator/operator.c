@@ -301,7 +301,7 @@ static void class_init(gpointer data, gpointer entry)
     parent_class = g_type_class_peek_parent(klass);
     gst_element_class_set_static_metadata(data, op->title, "Filter/Tensor", op->summary,
                                           GST_NN_AUTHOR);
-    gst_nn_transform_add_pads(transform, GST_NN_TENSOR_CAPS, GST_NN_TENSOR_CAPS);
+    gst_nn_add_pad_templates(GST_ELEMENT_CLASS(transform), GST_NN_TENSOR_CAPS, GST_NN_TENSOR_CAPS);
     gst_nn_rules_add_properties(transform, op);
     klass->get_setting = object->get_property;
     object->get_property = get_property;

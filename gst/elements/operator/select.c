@@ -103,7 +103,7 @@ static void gst_nn_select_class_init(GstNnSelectClass *klass)
     gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), "Select", "Filter/Tensor",
                                           "Picks and reorders the tensors of a buffer",
                                           GST_NN_AUTHOR);
-    gst_nn_transform_add_pads(klass, GST_NN_TENSOR_CAPS, GST_NN_TENSOR_CAPS);
+    gst_nn_add_pad_templates(GST_ELEMENT_CLASS(klass), GST_NN_TENSOR_CAPS, GST_NN_TENSOR_CAPS);
     gst_nn_transform_add_property(
         klass, gst_nn_text_property("tensors",
                                     "Which tensors to send, in which order, by index or name; "

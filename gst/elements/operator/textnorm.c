@@ -139,7 +139,7 @@ static void gst_nn_text_norm_class_init(GstNnTextNormClass *klass)
     nn_op_find("textnorm", &op, NULL);
     gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), op->title, "Filter/Text",
                                           op->summary, GST_NN_AUTHOR);
-    gst_nn_transform_add_pads(klass, TEXT_CAPS, TEXT_CAPS);
+    gst_nn_add_pad_templates(GST_ELEMENT_CLASS(klass), TEXT_CAPS, TEXT_CAPS);
     gst_nn_attributes_add(klass, op);
     gst_nn_transform_add_property(
         klass, gst_nn_bool_property("split-lines",

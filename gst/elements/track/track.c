@@ -96,7 +96,8 @@ static void gst_nn_track_class_init(GstNnTrackClass *klass)
         "Gives each object a number that lasts, and moves its box between the model's results",
         GST_NN_AUTHOR);
     /* No pixel is read, so the frames may be in any memory. */
-    gst_nn_video_filter_add_pads(klass, GST_NN_ANY_VIDEO_CAPS, GST_NN_ANY_VIDEO_CAPS);
+    gst_nn_add_pad_templates(GST_ELEMENT_CLASS(klass), GST_NN_ANY_VIDEO_CAPS,
+                             GST_NN_ANY_VIDEO_CAPS);
     GParamSpec *properties[] = {
         gst_nn_double_property(
             "start-score", "The score at which a new object gets a track at once", "0 to 1", 0.6),
