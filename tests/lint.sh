@@ -46,7 +46,7 @@ python_environment linters ruff==0.17.8 mypy==2.5.0 numpy
 # shellcheck disable=SC2016
 check '\.(c|h|cc|py|sh)$|meson\.build$' sh -c '! grep -L SPDX-License-Identifier "$@" | grep .' SPDX
 check '\.(c|h|cc|cpp)$' clang-format --dry-run -Werror
-check '\.sh$|^\.ci/|gst-nn-fetch$' shellcheck --external-sources --source-path=SCRIPTDIR --source-path=.
+check '\.sh$|^\.ci/|gst-nn-fetch$|^tests/support/bin/' shellcheck --external-sources --source-path=SCRIPTDIR --source-path=.
 check '\.py$' "$cache/linters/bin/ruff" check --quiet
 check '\.py$' "$cache/linters/bin/ruff" format --quiet --diff
 # One at a time, since these are scripts in different folders and not a package.

@@ -8,6 +8,8 @@ if gst_check_dep.found() and get_option('default_library') != 'static'
     dependencies: test_deps)
   executable('driver', 'conformance/driver.c', dependencies: test_deps, link_with: support)
   shared_module('jitter', 'support/jitter.c', dependencies: cc.find_library('dl', required: false))
+  shared_module('ordered_start', 'support/ordered_start.c',
+    dependencies: [gst_check_dep, cc.find_library('dl', required: false)])
   if get_option('fuzzers')
     executable('fuzzer', 'fuzz/targets.c', objects: nn_plugin.extract_all_objects(recursive: false),
       dependencies: plugin_dep, link_args: '-fsanitize=fuzzer')

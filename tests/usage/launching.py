@@ -6,13 +6,15 @@ import os
 import re
 import subprocess
 
-from elements import BUILD
+from elements import BUILD, ROOT
 
 ENVIRONMENT = os.environ | {
     "GST_PLUGIN_PATH_1_0": f"{BUILD}/gst:{BUILD}/ext",
     "GI_TYPELIB_PATH": f"{BUILD}/gst/nn",
     "LD_LIBRARY_PATH": f"{BUILD}/gst/nn",
     "G_DEBUG": "fatal-criticals",
+    "NN_BUILD": str(BUILD),
+    "PATH": f"{ROOT}/tests/support/bin:{os.environ['PATH']}",
 }
 
 
