@@ -29,4 +29,5 @@ base_sources += files(
   'video/filter.c',
   'video/palette.c',
   'video/track_cache.c',
+  'video/utc.c',
 )

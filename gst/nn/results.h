@@ -91,6 +91,9 @@ GST_NN_API GBytes *gst_nn_object_render_mask(const GstNnObject *object, gint *x,
  * @label: (nullable): the label of the object that it happened to
  * @track: that object's track, or -1
  * @dwell: how long the object had been there, or %GST_CLOCK_TIME_NONE
+ * @is_detached: whether it happened in an earlier frame, which was dropped, or after the last one
+ * @time: if it is detached, that frame's stream time, or %GST_CLOCK_TIME_NONE
+ * @utc: if it is detached, that frame's nanoseconds since 1970, or %GST_CLOCK_TIME_NONE
  *
  * Something that happened in a frame.
  *
@@ -100,6 +103,8 @@ typedef struct {
     gchar *type, *name, *direction, *label;
     gint64 track;
     GstClockTime dwell;
+    gboolean is_detached;
+    GstClockTime time, utc;
 } GstNnEvent;
 
 #define GST_TYPE_NN_EVENT (gst_nn_event_get_type())

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "gst/base/video/filter.h"
 
+#include "gst/base/messages.h"
 #include "gst/base/negotiation.h"
+#include "gst/base/video/utc.h"
 #include "gst/nn/results/analytics.h"
 #include "gst/nn/results/following/following.h"
+#include "gst/nn/results/structures.h"
 
 static GstBaseTransformClass *parent_class;
 
@@ -71,13 +74,113 @@ static gboolean query(GstBaseTransform *base, GstPadDirection direction, GstQuer
     return TRUE;
 }
 
+void gst_nn_video_filter_add_post_messages(GstNnVideoFilterClass *klass)
+{
+    gst_nn_add_property(klass, &klass->schema,
+                        gst_nn_bool_property("post-messages", "Post each event on the bus", FALSE));
+}
+
+static void recover_events(GstNnVideoFilter *self, GstNnResults **results)
+{
+    guint64 n_lost = gst_nn_event_reader_recover(&self->event_reader, results);
+    if (n_lost)
+        gst_nn_post_warning(self,
+                            "%" G_GUINT64_FORMAT " events are lost, since the frames that were "
+                            "dropped in a row had over %d: read them before what drops the frames",
+                            n_lost, GST_NN_MAX_LOGGED_EVENTS);
+}
+
+static void post_event(GstNnVideoFilter *self, const GstNnEvent *event)
+{
+    g_autoptr(GstNnSettings) settings = gst_nn_properties_get(self);
+    const char *name = GST_OBJECT_NAME(gst_element_get_factory(GST_ELEMENT(self)));
+    if (gst_nn_settings_int(settings, "post-messages"))
+        gst_nn_post_results(self, gst_nn_event_to_structure(name, event, self->moment));
+}
+
+/* A track's `end` is its last event, also where a later element adds one because of that end. */
+static void move_before_end_of_track(GPtrArray *events, guint index)
+{
+    const GstNnEvent *event = events->pdata[index];
+    for (guint i = 0; i < index; i++) {
+        const GstNnEvent *earlier = events->pdata[i];
+        if (earlier->track == event->track && g_str_equal(earlier->type, "end")) {
+            g_ptr_array_insert(events, (int)i, g_ptr_array_steal_index(events, index));
+            return;
+        }
+    }
+}
+
+/* Posts the events that the subclass has added after the first `n_received`, and logs them all. */
+static void publish_events(GstNnVideoFilter *self, GstNnResults **results, guint n_received)
+{
+    if (!self->event_log)
+        return;
+    GPtrArray *events = gst_nn_results_make_writable(results)->events;
+    for (guint i = n_received; i < events->len; i++) {
+        post_event(self, events->pdata[i]);
+        move_before_end_of_track(events, i);
+    }
+    gst_nn_event_log_add(self->event_log, *results, self->moment);
+}
+
+/* It sends them even if there are none, since their mark tells a reader what it has missed. */
+static void send_frameless(GstNnVideoFilter *self, GstNnResults *results)
+{
+    for (guint i = 0; i < results->events->len; i++)
+        gst_nn_event_detach(results->events->pdata[i], self->moment);
+    if (results->events->len || results->event_mark.end)
+        gst_pad_push_event(self->parent.srcpad, gst_nn_frameless_events_new(results));
+}
+
+static void receive_frameless(GstNnVideoFilter *self, GstNnResults **results)
+{
+    const GstNnVideoFilterClass *klass = GST_NN_VIDEO_FILTER_GET_CLASS(self);
+    recover_events(self, results);
+    guint n_received = gst_nn_results_make_writable(results)->events->len;
+    if (klass->process_frameless)
+        klass->process_frameless(self, *results);
+    publish_events(self, results, n_received);
+    if (!klass->converts_frames)
+        send_frameless(self, *results);
+}
+
+/* Returns the subclass's last events, or NULL if it has no stream to end. */
+static GstNnResults *end_stream(GstNnVideoFilter *self)
+{
+    gboolean was_open = self->has_open_stream;
+    self->has_open_stream = FALSE;
+    if (!was_open || !self->event_log)
+        return NULL;
+    GstNnResults *results = gst_nn_results_new();
+    GST_NN_VIDEO_FILTER_GET_CLASS(self)->end_stream(self, results);
+    publish_events(self, &results, 0);
+    return results;
+}
+
 static gboolean sink_event(GstBaseTransform *base, GstEvent *event)
 {
+    GstNnVideoFilter *self = (GstNnVideoFilter *)base;
     const GstNnVideoFilterClass *klass = GST_NN_VIDEO_FILTER_GET_CLASS(base);
+    g_autoptr(GstNnResults) frameless = gst_nn_frameless_events_parse(event);
+    if (frameless) {
+        receive_frameless(self, &frameless);
+        gst_event_unref(event);
+        return TRUE;
+    }
     GstEventType type = GST_EVENT_TYPE(event);
-    if (klass->start_stream && (type == GST_EVENT_FLUSH_STOP || type == GST_EVENT_STREAM_START))
-        klass->start_stream((GstNnVideoFilter *)base);
-    return parent_class->sink_event(base, event) || gst_nn_is_stopping(base->srcpad);
+    gboolean starts_stream = type == GST_EVENT_FLUSH_STOP || type == GST_EVENT_STREAM_START;
+    if (starts_stream || type == GST_EVENT_EOS)
+        frameless = end_stream(self);
+    if (starts_stream && klass->start_stream)
+        klass->start_stream(self);
+    /* Nothing gets through after the end of a stream, or before the end of a flush. */
+    if (frameless && type != GST_EVENT_FLUSH_STOP)
+        send_frameless(self, frameless);
+    gboolean is_handled = parent_class->sink_event(base, event);
+    if (frameless && type == GST_EVENT_FLUSH_STOP)
+        send_frameless(self, frameless);
+    return is_handled || gst_nn_is_stopping(base->srcpad);
 }
 
 static GstFlowReturn submit_input_buffer(GstBaseTransform *base, gboolean discont,
@@ -97,6 +200,25 @@ static GstFlowReturn submit_input_buffer(GstBaseTransform *base, gboolean discon
         &error);
     gst_buffer_unref(buffer);
     return GST_FLOW_NOT_NEGOTIATED;
+}
+
+static gboolean upstream_is_live(GstNnVideoFilter *self)
+{
+    g_autoptr(GstQuery) latency = gst_query_new_latency();
+    gboolean is_live = FALSE;
+    if (gst_pad_peer_query(self->parent.sinkpad, latency))
+        gst_query_parse_latency(latency, &is_live, NULL, NULL);
+    return is_live;
+}
+
+static void note_moment(GstNnVideoFilter *self, const GstNnVideoFrame *frame)
+{
+    if (!self->has_open_stream)
+        self->is_live = upstream_is_live(self);
+    self->has_open_stream = TRUE;
+    self->moment = (GstNnMoment){frame->stream_time, gst_nn_utc_from_meta(frame->buffer)};
+    if (self->is_live && !GST_CLOCK_TIME_IS_VALID(self->moment.utc))
+        self->moment.utc = gst_nn_utc_from_clock(GST_ELEMENT(self), frame->running_time);
 }
 
 static NnStatus process(GstNnVideoFilter *self, GstNnVideoFrame *frame, NnError *error)
@@ -123,8 +245,12 @@ static NnStatus process(GstNnVideoFilter *self, GstNnVideoFrame *frame, NnError 
     frame->stream_time =
         has_times ? gst_segment_to_stream_time(segment, GST_FORMAT_TIME, pts) : GST_CLOCK_TIME_NONE;
     frame->duration = duration && GST_CLOCK_TIME_IS_VALID(duration) ? duration : self->period;
+    note_moment(self, frame);
+    recover_events(self, &frame->results);
+    guint n_received = frame->results->events->len;
     NN_TRY(klass->process(self, frame, error));
-    return frame->results == received.results
+    publish_events(self, &frame->results, n_received);
+    return frame->results == received.results || klass->converts_frames
                ? NN_OK
                : gst_nn_write_results(&received, frame->results, frame->buffer, error);
 }
@@ -143,10 +269,25 @@ static GstFlowReturn generate_output(GstBaseTransform *base, GstBuffer **output)
     return status == NN_OK ? GST_FLOW_OK : GST_FLOW_ERROR;
 }
 
+static gboolean start(GstBaseTransform *base)
+{
+    GstNnVideoFilter *self = (GstNnVideoFilter *)base;
+    self->moment = (GstNnMoment){GST_CLOCK_TIME_NONE, GST_CLOCK_TIME_NONE};
+    gst_nn_event_reader_init(&self->event_reader);
+    if (GST_NN_VIDEO_FILTER_GET_CLASS(self)->end_stream)
+        self->event_log = gst_nn_event_log_new();
+    return TRUE;
+}
+
 static gboolean stop(GstBaseTransform *base)
 {
-    g_atomic_int_set(&((GstNnVideoFilter *)base)->is_running, FALSE);
-    ((GstNnVideoFilter *)base)->has_refused_caps = FALSE;
+    GstNnVideoFilter *self = (GstNnVideoFilter *)base;
+    /* The pads have stopped, so the last events can only go on the bus. */
+    GstNnResults *last = end_stream(self);
+    g_clear_pointer(&last, gst_nn_results_unref);
+    g_clear_pointer(&self->event_log, gst_nn_event_log_unref);
+    g_atomic_int_set(&self->is_running, FALSE);
+    self->has_refused_caps = FALSE;
     gst_nn_properties_forget_files(base);
     return TRUE;
 }
@@ -160,6 +301,7 @@ static void gst_nn_video_filter_class_init(GstNnVideoFilterClass *klass)
     klass->parent.sink_event = sink_event;
     klass->parent.submit_input_buffer = submit_input_buffer;
     klass->parent.generate_output = generate_output;
+    klass->parent.start = start;
     klass->parent.stop = stop;
     klass->schema.try_out = try_out;
 }

@@ -2,7 +2,10 @@
 /* The base of every element that reads or changes the results of video frames.
  *
  * It reads each frame's results, reports any that were lost on the way, and writes them back if
- * the subclass has changed them. New settings take effect between two frames. */
+ * the subclass has changed them. New settings take effect between two frames.
+ *
+ * It also carries events: it recovers those of frames that were dropped on the way, posts the
+ * subclass's own on the bus, and sends those that have no frame downstream. */
 #pragma once
 
 #include <gst/base/gstbasetransform.h>
@@ -33,6 +36,11 @@ typedef struct {
     int width, height;
     GstClockTime period;
     gboolean has_refused_caps;
+    gboolean is_live;
+    gboolean has_open_stream; /* A frame has passed since the last stream ended. */
+    GstNnMoment moment;       /* Of the latest frame. */
+    GstNnEventReader event_reader;
+    GstNnEventLog *event_log; /* Only for a class that adds events. */
 } GstNnVideoFilter;
 
 typedef struct {
@@ -49,7 +57,18 @@ typedef struct {
     void (*start_stream)(GstNnVideoFilter *self);
     /* A status other than NN_OK becomes an error on the bus. */
     NnStatus (*process)(GstNnVideoFilter *self, GstNnVideoFrame *frame, NnError *error);
+
+    /* Required of a class that adds events, which it does by appending them to the results' own.
+     * No more frames of this stream will come: at its end, at a flush, before a new one, and when
+     * this class's `stop` is called. Add the last events to `results`, which have no objects. */
+    void (*end_stream)(GstNnVideoFilter *self, GstNnResults *results);
+    /* Optional. Events have come from upstream with no frame, and more may be added to them. A
+     * class that converts frames consumes them. */
+    void (*process_frameless)(GstNnVideoFilter *self, GstNnResults *results);
 } GstNnVideoFilterClass;
+
+/* In class_init, for a class that adds events. */
+void gst_nn_video_filter_add_post_messages(GstNnVideoFilterClass *klass);
 
 GType gst_nn_video_filter_get_type(void);
 #define GST_TYPE_NN_VIDEO_FILTER gst_nn_video_filter_get_type()

@@ -32,6 +32,8 @@ static void append_frame_parts(GstNnResults *results, const GstNnResults *source
         gst_nn_object_add_part(gst_nn_results_edit_whole(results), &source->whole->parts[i]);
     for (guint i = 0; i < source->events->len; i++)
         gst_nn_results_add_event(results, source->events->pdata[i]);
+    if (!results->event_mark.log)
+        gst_nn_event_mark_copy(&results->event_mark, &source->event_mark);
     for (guint i = 0; i < source->counts->len; i++)
         gst_nn_results_add_to_count(results, source->counts->pdata[i]);
     if (results->inference_status == GST_NN_NO_MODEL)

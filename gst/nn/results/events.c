@@ -10,8 +10,20 @@ GstNnEvent *gst_nn_event_copy(const GstNnEvent *event)
                          .direction = g_strdup(event->direction),
                          .label = g_strdup(event->label),
                          .track = event->track,
-                         .dwell = event->dwell};
+                         .dwell = event->dwell,
+                         .is_detached = event->is_detached,
+                         .time = event->is_detached ? event->time : GST_CLOCK_TIME_NONE,
+                         .utc = event->is_detached ? event->utc : GST_CLOCK_TIME_NONE};
     return copy;
+}
+
+void gst_nn_event_detach(GstNnEvent *event, GstNnMoment moment)
+{
+    if (event->is_detached)
+        return;
+    event->is_detached = TRUE;
+    event->time = moment.stream_time;
+    event->utc = moment.utc;
 }
 
 void gst_nn_event_free(GstNnEvent *event)

@@ -3,6 +3,8 @@
 
 #include <cJSON.h>
 
+#include "gst/nn/results/structures.h"
+
 /* The entry of `earlier` for this part's model, unless it has a part of this kind already. */
 static cJSON *find_earlier_entry(const GstNnObject *object, guint index, cJSON **entries,
                                  cJSON *json)
@@ -57,15 +59,23 @@ static void add_objects(GstNnJsonWriter *writer, cJSON *list, const GPtrArray *o
     }
 }
 
-static void add_event(GstNnJsonWriter *writer, cJSON *list, const GstNnEvent *event)
+static void add_moment(GstNnJsonWriter *writer, cJSON *json, GstNnMoment moment)
 {
-    cJSON *json = gst_nn_json_add_object(list, NULL);
+    g_autofree char *utc = gst_nn_format_utc(moment.utc);
+    gst_nn_json_add_seconds(writer, json, "time", moment.stream_time);
+    gst_nn_json_add_string(json, "utc", utc);
+}
+
+static void add_event(GstNnJsonWriter *writer, cJSON *json, const GstNnEvent *event)
+{
     gst_nn_json_add_string(json, "type", event->type);
     gst_nn_json_add_string(json, "name", event->name);
     gst_nn_json_add_string(json, "direction", event->direction);
     gst_nn_json_add_seconds(writer, json, "dwell", event->dwell);
     gst_nn_json_add_whole(writer, json, "track", event->track);
     gst_nn_json_add_string(json, "label", event->label);
+    if (event->is_detached)
+        add_moment(writer, json, (GstNnMoment){event->time, event->utc});
 }
 
 /* The counts' names serve as keys, since the results outlive the tree. */
@@ -80,6 +90,28 @@ static void add_counts(GstNnJsonWriter *writer, cJSON *json, const GPtrArray *co
     }
 }
 
+/* Frees the tree. */
+static GString *print_tree(cJSON *root)
+{
+    char *printed = cJSON_PrintBuffered(root, 4096, FALSE);
+    GString *line = printed ? g_string_new(printed) : NULL;
+    cJSON_free(printed);
+    cJSON_Delete(root);
+    return line;
+}
+
+GString *gst_nn_event_print(const GstNnEvent *event, const GstNnFrameFacts *facts)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    GstNnJsonWriter writer = {.text = text};
+    cJSON *root = cJSON_CreateObject();
+    add_event(&writer, root, event);
+    if (!event->is_detached)
+        add_moment(&writer, root, facts->moment);
+    gst_nn_json_add_string(root, "source", facts->source);
+    return print_tree(root);
+}
+
 GString *gst_nn_results_print(const GstNnResults *results, const GstNnFrameFacts *facts)
 {
     g_autoptr(GString) text = g_string_sized_new(256);
@@ -87,7 +119,8 @@ GString *gst_nn_results_print(const GstNnResults *results, const GstNnFrameFacts
     cJSON *root = cJSON_CreateObject();
     gst_nn_json_add_whole(&writer, root, "frame", facts->number);
     gst_nn_json_add_seconds(&writer, root, "pts", facts->pts);
-    gst_nn_json_add_seconds(&writer, root, "time", facts->stream_time);
+    add_moment(&writer, root, facts->moment);
+    gst_nn_json_add_string(root, "source", facts->source);
     if (facts->bounds.width) {
         gst_nn_json_add_whole(&writer, root, "width", facts->bounds.width);
         gst_nn_json_add_whole(&writer, root, "height", facts->bounds.height);
@@ -101,15 +134,9 @@ GString *gst_nn_results_print(const GstNnResults *results, const GstNnFrameFacts
     if (results->segments->len)
         add_objects(&writer, gst_nn_json_ensure_list(root, "segments"), results->segments);
     for (guint i = 0; i < results->events->len; i++)
-        add_event(&writer, gst_nn_json_ensure_list(root, "events"), results->events->pdata[i]);
+        add_event(&writer, gst_nn_json_add_object(gst_nn_json_ensure_list(root, "events"), NULL),
+                  results->events->pdata[i]);
     if (results->counts->len)
         add_counts(&writer, gst_nn_json_add_object(root, "counts"), results->counts);
-
-    char *line = cJSON_PrintBuffered(root, 4096, FALSE);
-    cJSON_Delete(root);
-    if (!line)
-        return NULL;
-    g_string_assign(text, line);
-    cJSON_free(line);
-    return g_steal_pointer(&text);
+    return print_tree(root);
 }

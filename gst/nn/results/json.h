@@ -6,13 +6,17 @@
 
 /* What nnjson knows of a frame beyond its results. */
 typedef struct {
-    gint64 number;                 /* Or -1. */
-    GstClockTime pts, stream_time; /* Or none. */
-    NnRect bounds;                 /* It has no width if that isn't known. */
+    gint64 number;    /* Or -1. */
+    GstClockTime pts; /* Or none. */
+    GstNnMoment moment;
+    const char *source; /* Or NULL. */
+    NnRect bounds;      /* It has no width if that isn't known. */
 } GstNnFrameFacts;
 
 /* Returns one line with no line break, or NULL if memory runs out. */
 GString *gst_nn_results_print(const GstNnResults *results, const GstNnFrameFacts *facts);
+/* The same for one event, with the times and the source of its frame. */
+GString *gst_nn_event_print(const GstNnEvent *event, const GstNnFrameFacts *facts);
 
 /* The rest is for the kinds of part. cJSON writes the structure and the strings. Numbers go in as
  * ready text, since it would print each twice to get 17 digits, and make a node for each run of a

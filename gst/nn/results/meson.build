@@ -5,6 +5,7 @@ gstnn_sources += files('editing.c', 'editor.c', 'object.c', 'reading.c', 'store.
 results_sources = files(
   'appending.c',
   'attachment.c',
+  'event_log.c',
   'events.c',
   'following/branches.c',
   'following/compositor.c',

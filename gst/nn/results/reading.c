@@ -451,10 +451,10 @@ GPtrArray *gst_nn_results_get_counts(const GstNnResults *results)
 gchar *gst_nn_results_to_json(const GstNnResults *results)
 {
     g_return_val_if_fail(results, NULL);
-    GString *line =
-        gst_nn_results_print(results, &(GstNnFrameFacts){.number = -1,
-                                                         .pts = GST_CLOCK_TIME_NONE,
-                                                         .stream_time = GST_CLOCK_TIME_NONE,
-                                                         .bounds = results->frame});
+    GString *line = gst_nn_results_print(
+        results, &(GstNnFrameFacts){.number = -1,
+                                    .pts = GST_CLOCK_TIME_NONE,
+                                    .moment = {GST_CLOCK_TIME_NONE, GST_CLOCK_TIME_NONE},
+                                    .bounds = results->frame});
     return line ? g_string_free(line, FALSE) : NULL;
 }

@@ -56,6 +56,7 @@ void gst_nn_results_unref(GstNnResults *results)
     gst_nn_object_unref(results->whole);
     g_ptr_array_unref(results->events);
     g_ptr_array_unref(results->counts);
+    gst_nn_event_mark_clear(&results->event_mark);
     g_clear_pointer(&results->track_series, gst_nn_track_series_unref);
     g_clear_pointer(&results->given_tracks, g_bytes_unref);
     g_free(results->loss);
@@ -69,6 +70,7 @@ static GstNnResults *copy_results(const GstNnResults *results)
     copy->inference_status = results->inference_status;
     copy->whole = gst_nn_object_ref(results->whole);
     copy->next_id = results->next_id;
+    gst_nn_event_mark_copy(&copy->event_mark, &results->event_mark);
     copy->track_series = gst_nn_track_series_ref(results->track_series);
     copy->given_tracks = results->given_tracks ? g_bytes_ref(results->given_tracks) : NULL;
     copy->skips_analytics = results->skips_analytics;

@@ -6,6 +6,7 @@
  * which are of the same version, and is no part of the API. */
 #pragma once
 
+#include "gst/nn/results/event_log.h"
 #include "gst/nn/results/object.h"
 #include "gst/nn/results/track_series.h"
 
@@ -43,6 +44,7 @@ struct _GstNnResults {
     GstNnObject *whole;  /* Holds the frame's own classes and embedding. */
     int next_id;
     GPtrArray *events, *counts; /* Of GstNnEvent and GstNnCount. */
+    GstNnEventMark event_mark;
 
     GstNnTrackSeries *track_series; /* NULL before the first tracker. */
     GBytes *given_tracks; /* The gint64 numbers that objects had as they left a tracker, or NULL. */
@@ -88,6 +90,8 @@ void gst_nn_results_add_to_count(GstNnResults *results, const GstNnCount *count)
 
 GstNnEvent *gst_nn_event_copy(const GstNnEvent *event);
 void gst_nn_event_free(GstNnEvent *event);
+/* Gives the event its frame's times, so that it can go on without that frame. */
+void gst_nn_event_detach(GstNnEvent *event, GstNnMoment moment);
 GstNnCount *gst_nn_count_copy(const GstNnCount *count);
 void gst_nn_count_free(GstNnCount *count);
 

@@ -70,3 +70,42 @@ void gst_nn_array_take_structure(GValue *array, GstStructure *structure)
     g_value_take_boxed(g_value_init(&item, GST_TYPE_STRUCTURE), structure);
     gst_value_array_append_and_take_value(array, &item);
 }
+
+char *gst_nn_format_utc(GstClockTime utc)
+{
+    if (!GST_CLOCK_TIME_IS_VALID(utc))
+        return NULL;
+    g_autoptr(GDateTime) date = g_date_time_new_from_unix_utc((gint64)(utc / GST_SECOND));
+    g_autofree char *seconds = g_date_time_format(date, "%Y-%m-%dT%H:%M:%S");
+    return g_strdup_printf("%s.%03uZ", seconds, (guint)(utc % GST_SECOND / GST_MSECOND));
+}
+
+static void set_text(GstStructure *structure, const char *name, const char *text)
+{
+    g_autofree char *valid = text && *text ? g_utf8_make_valid(text, -1) : NULL;
+    if (valid)
+        gst_structure_set(structure, name, G_TYPE_STRING, valid, NULL);
+}
+
+static void set_time(GstStructure *structure, const char *name, GstClockTime time)
+{
+    if (GST_CLOCK_TIME_IS_VALID(time))
+        gst_structure_set(structure, name, G_TYPE_UINT64, time, NULL);
+}
+
+GstStructure *gst_nn_event_to_structure(const char *name, const GstNnEvent *event,
+                                        GstNnMoment moment)
+{
+    GstStructure *structure = gst_structure_new_empty(name);
+    g_autofree char *utc = gst_nn_format_utc(moment.utc);
+    set_text(structure, "type", event->type);
+    set_text(structure, "name", event->name);
+    set_text(structure, "direction", event->direction);
+    set_time(structure, "dwell", event->dwell);
+    if (event->track >= 0)
+        gst_structure_set(structure, "track", G_TYPE_INT64, event->track, NULL);
+    set_text(structure, "label", event->label);
+    set_time(structure, "time", moment.stream_time);
+    set_text(structure, "utc", utc);
+    return structure;
+}

@@ -136,6 +136,7 @@ static void read_inputs(Follower *self, GstElement *compositor)
     GstNnResults *results = self->delivery.moved.results;
     g_clear_pointer(&results->track_series, gst_nn_track_series_unref);
     results->track_series = gst_nn_track_series_ref(self->series);
+    gst_nn_event_mark_clear(&results->event_mark);
     /* Those are the numbers from before the renumbering. */
     g_clear_pointer(&results->given_tracks, g_bytes_unref);
 }

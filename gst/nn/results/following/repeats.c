@@ -18,7 +18,9 @@ gboolean gst_nn_repeats_events(GstPad *pad, GstBuffer *frame)
 
 void gst_nn_remove_events(GstNnResults **results)
 {
-    g_ptr_array_set_size(gst_nn_results_make_writable(results)->events, 0);
+    GstNnResults *own = gst_nn_results_make_writable(results);
+    g_ptr_array_set_size(own->events, 0);
+    own->event_mark.first = own->event_mark.end;
 }
 
 static GstPadProbeReturn watch_output(GstPad *source, GstPadProbeInfo *info, gpointer unused)
