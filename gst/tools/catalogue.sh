@@ -44,6 +44,10 @@ download() {
         package=$(catalogue_file "$first") &&
             dpkg-deb --fsys-tarfile "$package" | tar -xO "./$second" >"$2/file"
         ;;
+    zip)
+        command -v unzip >/dev/null || need_packages unzip
+        package=$(catalogue_file "$first") && unzip -p "$package" "$second" >"$2/file"
+        ;;
     *)
         command -v curl >/dev/null || need_packages curl ca-certificates
         curl --fail --silent --show-error --location --connect-timeout 30 --speed-time 60 \

@@ -218,6 +218,16 @@ def test_a_wheel_is_checked_and_a_cpu_without_one_is_refused(fetch, offline):
     assert "none for arm" in fetch.error("litert", "arm")
 
 
+def test_a_file_inside_a_wheel(fetch, offline):
+    wheel = add_litert_wheel(fetch, offline, "aarch64")
+    inside = "file {} {} zip:aarch64.whl:ai_edge_litert/{} MIT\n"
+    digest = sha256(b"aarch64")
+    rows = inside.format("there", digest, "libLiteRt.so") + inside.format("gone", digest, "none")
+    fetch.write_catalogue(more=wheel + rows)
+    assert fetch.path("there", NN_FETCH_FROM=offline).read_text() == "aarch64"
+    assert "can't get zip:aarch64.whl" in fetch.error("gone", NN_FETCH_FROM=offline)
+
+
 def test_the_real_catalogue_is_pinned():
     lines = (ROOT / "gst/tools/catalogue.txt").read_text().splitlines()
     entries = [line.split() for line in lines if line and not line.startswith("#")]
@@ -225,7 +235,7 @@ def test_the_real_catalogue_is_pinned():
     files = {name: fields for kind, name, *fields in entries if kind == "file"}
     assert len(set(names)) == len(names)
     assert {"ssd-mobilenet", "fastestdet", "yunet", "deeplab"} <= set(names) - set(files)
-    pinned = r"https://.*/[0-9a-f]{40}/.*|pypi:.*==.*|apt:.*=.*|deb:.*"
+    pinned = r"https://.*/[0-9a-f]{40}/.*|pypi:.*==.*|apt:.*=.*|(deb|zip):.*"
     for name, (digest, address, *licence) in files.items():
         assert re.fullmatch("[0-9a-f]{64}", digest) and re.fullmatch(pinned, address), name
         assert licence, name
