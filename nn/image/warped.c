@@ -3,13 +3,11 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "nn/image/border.h"
 #include "nn/kernels/move/move.h"
 
-/* An upper bound, in samples, on how far a run's fixed-point positions drift from the exact ones.
- */
-#define DRIFT (NN_WARP_RUN / (double)(1 << NN_WARP_BITS))
 /* An upper bound, in pixels, on how far a kernel reads past a position, in any format. */
 #define INNER_MARGIN 10
 
@@ -108,10 +106,25 @@ static void sample_scalar(const WarpedRowReader *r, int begin, int end)
 
 /* The clamp is harmless: a step longer than the frame is never taken, since the line would leave
  * it. */
-static int32_t to_fixed_point(double samples)
+static int64_t to_fixed_point(double samples)
 {
-    double scaled = NN_CLAMP(samples, -NN_MAX_SIDE, NN_MAX_SIDE) * (1 << NN_WARP_BITS);
-    return (int32_t)(scaled + copysign(0.5, scaled));
+    return (int64_t)(NN_CLAMP(samples, -NN_MAX_SIDE, NN_MAX_SIDE) * NN_WARP_ONE);
+}
+
+static NnWarpAxis axis_from(NnProgression positions, int first)
+{
+    return (NnWarpAxis){.start = to_fixed_point(positions.start + first * positions.step),
+                        .step = to_fixed_point(positions.step)};
+}
+
+/* The reader's row, from output `first`. */
+static NnWarpPatch patch_from(const WarpedRowReader *r, int first)
+{
+    return (NnWarpPatch){.plane = r->plane,
+                         .stride = (int32_t)r->stride,
+                         .form = r->group->form,
+                         .x = axis_from(r->at.x, first),
+                         .y = axis_from(r->at.y, first)};
 }
 
 static bool can_use_kernel(const WarpedRowReader *r)
@@ -123,35 +136,29 @@ static bool can_use_kernel(const WarpedRowReader *r)
 /* Of the outputs `within`, those whose taps the kernel can read, going by x alone. */
 static NnInterval inner_columns(const WarpedRowReader *r, NnInterval within)
 {
-    return nn_progression_between(r->at.x, r->group->samples.x + DRIFT,
-                                  r->group->last_column + 1 - DRIFT, within);
+    return nn_progression_between(r->at.x, r->group->samples.x + NN_WARP_DRIFT,
+                                  r->group->last_column + 1 - NN_WARP_DRIFT, within);
 }
 
 /* The same by y, with `margin` more rows to spare above and below. */
 static NnInterval inner_rows(const WarpedRowReader *r, int margin, NnInterval within)
 {
     const NnRect samples = r->group->samples;
-    return nn_progression_between(r->at.y, samples.y + margin + DRIFT,
-                                  samples.y + samples.height - 1 - margin - DRIFT, within);
+    return nn_progression_between(r->at.y, samples.y + margin + NN_WARP_DRIFT,
+                                  samples.y + samples.height - 1 - margin - NN_WARP_DRIFT, within);
 }
 
 /* Samples the outputs `shown`: those of `inner` with the kernel, and the rest in plain C. */
 static void sample_interval(const WarpedRowReader *r, NnInterval shown, NnInterval inner)
 {
-    const Group *group = r->group;
     if (!can_use_kernel(r))
         inner.begin = inner.end;
-    for (int i = inner.begin; i < inner.end; i += NN_WARP_RUN) {
-        NnWarpLine line = {.plane = r->plane,
-                           .stride = (int32_t)r->stride,
-                           .form = group->form,
-                           .x = to_fixed_point(r->at.x.start + i * r->at.x.step),
-                           .y = to_fixed_point(r->at.y.start + i * r->at.y.step),
-                           .dx = to_fixed_point(r->at.x.step),
-                           .dy = to_fixed_point(r->at.y.step)};
-        r->self->kernels->image.warp(
-            &line, (int16_t *[]){r->levels[0] + i, r->levels[1] + i, r->levels[2] + i},
-            NN_MIN(NN_WARP_RUN, inner.end - i));
+    if (inner.begin < inner.end) {
+        const NnWarpPatch patch = patch_from(r, inner.begin);
+        NnLevels levels = {.width = inner.end - inner.begin, .height = 1};
+        for (int c = 0; c < 3; c++)
+            levels.rows[c] = r->levels[c] + inner.begin;
+        r->self->kernels->image.warp(&patch, &levels);
     }
     /* The kernel writes past its end, so these come after it. */
     if (shown.begin < inner.begin)
@@ -221,27 +228,62 @@ static void sample_row(const WarpedRowReader *r, NnInterval shown)
         sample_interval(r, shown, inner_rows(r, 0, inner_columns(r, shown)));
 }
 
+/* Points a reader at the start of `levels`, for that row of the view. */
+static WarpedRowReader reader_of(const Warped *self, const Group *group, const NnFrame *frame,
+                                 NnWarpedRow row, const NnLevels *levels)
+{
+    const NnComponent *own = first_component(self, group);
+    WarpedRowReader reader = {.self = self,
+                              .group = group,
+                              .plane = frame->planes[own->plane] + own->offset,
+                              .stride = frame->strides[own->plane],
+                              .at = {in_samples(row.x, own->x), in_samples(row.y, own->y)}};
+    for (int c = 0; c < 3; c++)
+        reader.levels[c] = levels->rows[group->members[c]];
+    return reader;
+}
+
+/* Where no tap is near an edge, one call of the kernel samples all of a group's rows. They count
+ * from the view's top in integers, so that no result depends on where a thread's rows begin.
+ * Returns false if the kernel can't read some group. */
+static bool read_inner_rows(const Warped *self, const NnFrame *frame, int first,
+                            const NnLevels *levels)
+{
+    const NnWarpedRow top = nn_warped_row(&self->view, self->content, 0),
+                      next = nn_warped_row(&self->view, self->content, 1);
+    for (const Group *group = self->groups; group < self->groups + self->n_groups; group++) {
+        const WarpedRowReader r = reader_of(self, group, frame, top, levels);
+        if (!can_use_kernel(&r))
+            return false;
+        const NnComponent *own = first_component(self, group);
+        NnWarpPatch patch = patch_from(&r, 0);
+        patch.x.row_step = to_fixed_point((next.x.start - top.x.start) / nn_siting_pixels(own->x));
+        patch.y.row_step = to_fixed_point((next.y.start - top.y.start) / nn_siting_pixels(own->y));
+        patch.x.start += first * patch.x.row_step;
+        patch.y.start += first * patch.y.row_step;
+        NnLevels members = *levels;
+        memcpy(members.rows, r.levels, sizeof members.rows);
+        self->kernels->image.warp(&patch, &members);
+    }
+    return true;
+}
+
 static void read_rows(const NnRowSource *source, const NnFrame *frame, int first,
                       const NnLevels *levels, void *scratch)
 {
     const Warped *self = (const Warped *)source;
+    if (self->is_inner && read_inner_rows(self, frame, first, levels))
+        return;
     for (size_t y = 0; y < levels->height; y++) {
+        const NnLevels part = nn_levels_part(levels, y, 1);
         NnWarpedRow row = nn_warped_row(&self->view, self->content, first + (int)y);
         NnInterval shown =
             self->is_inner || self->view.replicates_border
                 ? (NnInterval){0, (int)levels->width}
                 : nn_warped_row_inside(row, self->view.source, -0.5, (int)levels->width);
         for (const Group *group = self->groups; group < self->groups + self->n_groups; group++) {
-            const NnComponent *own = first_component(self, group);
-            WarpedRowReader reading = {
-                .self = self,
-                .group = group,
-                .plane = frame->planes[own->plane] + own->offset,
-                .stride = frame->strides[own->plane],
-                .at = {in_samples(row.x, own->x), in_samples(row.y, own->y)}};
-            for (int c = 0; c < 3; c++)
-                reading.levels[c] = levels->rows[group->members[c]] + y * levels->stride;
-            sample_row(&reading, shown);
+            const WarpedRowReader reader = reader_of(self, group, frame, row, &part);
+            sample_row(&reader, shown);
         }
     }
 }

@@ -383,3 +383,12 @@ NN_INLINE Shorts s_low_words(Ints first, Ints second)
     unzip(first, second, &even, &odd);
     return even;
 }
+
+/* Loads 2 * LANES records of `size` bytes, 4 or 8. fields[k] is byte k of each, times 64. */
+NN_INLINE void s_load_byte_fields(const uint8_t *from, size_t size, Shorts fields[8])
+{
+    Shorts words[4];
+    s_load_deinterleaved((const int16_t *)from, size / 2, words);
+    for (size_t k = 0; k < size; k++)
+        fields[k] = _mm256_maddubs_epi16(words[k / 2], s_set(k % 2 ? 64 << 8 : 64));
+}

@@ -407,3 +407,18 @@ NN_INLINE Shorts s_low_words(Ints first, Ints second)
 {
     return vuzpq_s16((Shorts)first, (Shorts)second).val[0];
 }
+
+NN_INLINE void s_load_byte_fields(const uint8_t *from, size_t size, Shorts fields[8])
+{
+    if (size == 4) {
+        const uint8x8x4_t bytes = vld4_u8(from);
+        for (int k = 0; k < 4; k++)
+            fields[k] = (Shorts)vshll_n_u8(bytes.val[k], 6);
+        return;
+    }
+    const uint8x16x4_t pairs = vld4q_u8(from);
+    for (int k = 0; k < 4; k++) {
+        fields[k] = s_shift_down(s_shift_up((Shorts)pairs.val[k], 8), 2);
+        fields[k + 4] = s_shift_up(s_shift_down(pairs.val[k], 8), 6);
+    }
+}

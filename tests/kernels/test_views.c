@@ -12,37 +12,48 @@ static int16_t *new_levels(size_t n)
     return levels;
 }
 
+/* From one end of `span` to the other, partly along the rows and partly down them. */
+static NnWarpAxis axis_across(int span, const NnLevels *size, bool backwards)
+{
+    const int64_t margin = (int64_t)(NN_WARP_DRIFT * NN_WARP_ONE),
+                  length = (span * NN_WARP_ONE - 2 * margin) * (backwards ? -1 : 1);
+    const int64_t down = size->height > 1 ? length / g_random_int_range(1, 5) : 0;
+    return (NnWarpAxis){.start = backwards ? margin - length : margin,
+                        .step = (length - down) / (int64_t)MAX(size->width - 1, 1),
+                        .row_step = down / (int64_t)MAX(size->height - 1, 1)};
+}
+
 /* From one corner of what may be read to the other. */
 static void check_warp(NnWarpForm form, size_t n, bool backwards)
 {
-    const int width = g_random_int_range(3, 300), height = g_random_int_range(2, 40),
+    const int width = g_random_int_range(4, 300), height = g_random_int_range(2, 40),
               stride = width * form.step;
-    const int32_t one = 1 << NN_WARP_BITS;
-    const int32_t last_x = (width + 1 - NN_DIVIDE_UP(nn_warp_reach(form), form.step)) * one - 1,
-                  last_y = (height - 1) * one - 1;
-    const int32_t steps = (int32_t)MAX(n - 1, 1) * (backwards ? -1 : 1);
-    const NnWarpLine line = {.plane = guard_alloc((size_t)stride * height, n % 2),
-                             .stride = stride,
-                             .form = form,
-                             .x = backwards * last_x,
-                             .y = backwards * last_y,
-                             .dx = last_x / steps,
-                             .dy = last_y / steps};
-    int16_t *levels[2][3];
+    const NnLevels size = {.stride = n + n % 3, .width = n, .height = g_random_int_range(1, 4)};
+    const bool is_bottom_up = g_random_boolean();
+    const uint8_t *plane = guard_alloc((size_t)stride * height, n % 2);
+    const NnWarpPatch patch = {
+        .plane = is_bottom_up ? plane + stride * (height - 1) : plane,
+        .stride = is_bottom_up ? -stride : stride,
+        .form = form,
+        .x =
+            axis_across(width + 1 - NN_DIVIDE_UP(nn_warp_reach(form), form.step), &size, backwards),
+        .y = axis_across(height - 1, &size, backwards != is_bottom_up)};
+    NnLevels levels[2] = {size, size};
     for (int side = 0; side < 2; side++) {
         for (int c = 0; c < 3; c++)
-            levels[side][c] = new_levels(n + NN_LEVEL_SLACK);
-        tables[side].image.warp(&line, levels[side], n);
+            levels[side].rows[c] = new_levels(size.stride * size.height + NN_LEVEL_SLACK);
+        tables[side].image.warp(&patch, &levels[side]);
     }
     for (int c = 0; c < form.count; c++)
-        g_assert_cmpmem(levels[1][c], 2 * n, levels[0][c], 2 * n);
+        for (size_t at = 0; at < size.stride * size.height; at += size.stride)
+            g_assert_cmpmem(levels[1].rows[c] + at, 2 * n, levels[0].rows[c] + at, 2 * n);
 }
 
 static void test_warp(void)
 {
 #define FORM(step, count, gap) {step, count, gap},
     static const NnWarpForm forms[] = {NN_WARP_FORMS(FORM)};
-    for (size_t n = 1; n <= NN_WARP_RUN; n += 1 + n / 20) {
+    for (size_t n = 1; n <= 3 * NN_WARP_RUN; n += 1 + n / 20) {
         for (size_t i = 0; i < 2 * NN_COUNT(forms); i++)
             check_warp(forms[i / 2], n, i % 2);
         guard_release();

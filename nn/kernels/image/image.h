@@ -226,8 +226,8 @@ typedef struct {
     void (*convolve)(const int16_t *levels, const NnTaps *taps, int16_t *const *out);
     void (*convolve_short)(const int16_t *levels, const NnShortTaps *short_taps, int16_t *out);
 
-    /* Up to NN_WARP_RUN bilinear samples of each component, with the components in memory order. */
-    void (*warp)(const NnWarpLine *line, int16_t *const levels[3], size_t n);
+    /* Bilinear samples of each component, with the components in memory order. */
+    void (*warp)(const NnWarpPatch *patch, const NnLevels *levels);
     /* Red, green, blue and the other green, to levels of RGB in the first three. `n` is a multiple
      * of 16. */
     void (*develop)(int16_t *const levels[4], const NnDevelopMix *mix, size_t n);

@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The kernel that samples a frame bilinearly along a line at any angle. */
+/* The kernel that samples a frame bilinearly along lines at any angle. */
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
 
-/* The maximum number of samples in a call. Over more, the step's rounding error would show. */
+/* A patch's positions have 32 bits of fraction. Kernels step through a line with 16, and start
+ * afresh after each run of samples, before the step's rounding error would show. */
+#define NN_WARP_ONE ((int64_t)1 << 32)
+#define NN_WARP_RUN_BITS 16
 #define NN_WARP_RUN 128
-#define NN_WARP_BITS 16
+/* An upper bound, in samples, on how far that takes a position from the patch's own. */
+#define NN_WARP_DRIFT (NN_WARP_RUN / (double)(1 << NN_WARP_RUN_BITS))
 
 /* The pixel layouts that have a kernel: the bytes between samples, the number of components, and
  * the bytes between components. */
@@ -24,18 +28,30 @@ static inline int nn_warp_reach(NnWarpForm form)
     return form.step > 2 ? 8 : 4;
 }
 
-/* Sample i is at x + i * dx and y + i * dy, which count from the centre of sample 0 of the plane
- * and have NN_WARP_BITS of fraction. Its four taps and their reach are in the plane, which is under
- * 2 GiB. */
+/* One coordinate of a patch, from the centre of the plane's sample 0. Output i of row j is at
+ * start + i * step + j * row_step. */
+typedef struct {
+    int64_t start, step, row_step;
+} NnWarpAxis;
+
+/* Each output's four taps and their reach are in the plane, which is under 2 GiB. */
 typedef struct {
     const uint8_t *plane;
     int32_t stride;
     NnWarpForm form;
-    int32_t x, y, dx, dy;
-} NnWarpLine;
+    NnWarpAxis x, y;
+} NnWarpPatch;
 
-/* A sample's fractional position between its taps, in 1/32768. */
-static inline int16_t nn_warp_fraction(uint32_t position)
+/* Rounds a position or a step to the precision of a run. */
+static inline uint32_t nn_warp_narrow(int64_t position)
 {
-    return (int16_t)(position % (1 << NN_WARP_BITS) >> 1);
+    const int64_t unit = NN_WARP_ONE >> NN_WARP_RUN_BITS;
+    return (uint32_t)((uint64_t)(position + unit / 2) / unit);
+}
+
+/* Where the run that begins at this column and row starts. */
+static inline uint32_t nn_warp_run_start(const NnWarpAxis *axis, size_t column, size_t row)
+{
+    return nn_warp_narrow(axis->start + (int64_t)column * axis->step +
+                          (int64_t)row * axis->row_step);
 }

@@ -5,61 +5,71 @@
 #include "nn/kernels/image/image.h"
 #include "nn/kernels/vector.h"
 
+/* Each pass takes this many samples at a time. */
+#define STEP ((size_t)16)
 #define GROUP (2 * LANES)
 
+/* One coordinate's distances from a run's start: to each of the first lanes, and to the next
+ * vector.
+ */
 typedef struct {
-    int32_t offsets[NN_WARP_RUN];
-    int16_t across[NN_WARP_RUN], down[NN_WARP_RUN];
-    int16_t taps[2][4 * NN_WARP_RUN]; /* Of the upper and the lower row, as they lie there. */
+    Ints to_lanes, to_next;
+    Shorts fractions_to_lanes, fractions_to_next;
+} Steps;
+
+typedef struct {
+    int32_t offsets[NN_WARP_RUN + STEP];
+    /* [step][upper or lower row][sample]: the bytes from its left tap, as they lie in the frame. */
+    _Alignas(NN_ALIGNMENT) uint8_t taps[2 * NN_WARP_RUN * sizeof(uint64_t)];
 } Run;
 
-NN_INLINE void locate(const NnWarpLine *line, int step, Run *run, size_t n)
+NN_INLINE Steps steps_of(const NnWarpAxis *axis)
 {
     static const int32_t lanes[] = {0, 1, 2, 3, 4, 5, 6, 7};
-    const Ints stride = i_set(line->stride), dx = i_set((int32_t)((uint32_t)line->dx * LANES)),
-               dy = i_set((int32_t)((uint32_t)line->dy * LANES));
-    Ints x = i_mul_add(i_load(lanes), i_set(line->dx), i_set(line->x));
-    Ints y = i_mul_add(i_load(lanes), i_set(line->dy), i_set(line->y));
-#pragma GCC unroll 2
-    for (size_t i = 0; i < n; i += GROUP) {
-        const Ints xs[2] = {x, i_add(x, dx)}, ys[2] = {y, i_add(y, dy)};
-        UNROLLED (k, 2) {
-            Ints column = i_shift_right(xs[k], NN_WARP_BITS);
-            UNROLLED (more, (size_t)step - 1)
-                column = i_add(column, i_shift_right(xs[k], NN_WARP_BITS));
-            i_store(run->offsets + i + k * LANES,
-                    i_mul_add(i_shift_right(ys[k], NN_WARP_BITS), stride, column));
+    const uint32_t step = nn_warp_narrow(axis->step);
+    const Ints to_lanes = i_mul_add(i_load(lanes), i_set((int32_t)step), i_set(0)),
+               to_next = i_set((int32_t)(step * LANES));
+    return (Steps){to_lanes, to_next, s_low_words(to_lanes, i_add(to_lanes, to_next)),
+                   s_set((int16_t)(step * GROUP))};
+}
+
+NN_INLINE void locate(const uint32_t start[2], const Steps steps[2], int32_t stride, int step,
+                      Run *run, size_t n)
+{
+    Ints x = i_add(i_set((int32_t)start[0]), steps[0].to_lanes),
+         y = i_add(i_set((int32_t)start[1]), steps[1].to_lanes);
+    for (int32_t *offsets = run->offsets; offsets < run->offsets + n; offsets += STEP) {
+        Ints found[STEP / LANES];
+        UNROLLED (k, STEP / LANES) {
+            Ints column = i_mul_add(i_shift_right(x, NN_WARP_RUN_BITS), i_set(step), i_set(0));
+            found[k] = i_mul_add(i_shift_right(y, NN_WARP_RUN_BITS), i_set(stride), column);
+            x = i_add(x, steps[0].to_next);
+            y = i_add(y, steps[1].to_next);
         }
-        s_store(run->across + i, s_shift_down(s_low_words(xs[0], xs[1]), 1));
-        s_store(run->down + i, s_shift_down(s_low_words(ys[0], ys[1]), 1));
-        x = i_add(xs[1], dx);
-        y = i_add(ys[1], dy);
+        UNROLLED (k, STEP / LANES)
+            i_store(offsets + k * LANES, found[k]);
     }
+    /* The last step repeats the first sample, rather than reach past the line. */
+    UNROLLED (k, STEP / LANES)
+        i_store(run->offsets + n + k * LANES, i_set(run->offsets[0]));
 }
 
-NN_INLINE void fetch(const NnWarpLine *line, size_t bytes, Run *run, size_t n)
+NN_INLINE void fetch(const uint8_t *const rows[2], size_t bytes, Run *run, size_t n)
 {
-    const uint8_t *rows[2] = {line->plane, line->plane + line->stride};
-    /* The last group repeats the first sample, rather than reach past the line. */
-    for (size_t i = n; i % 8; i++)
-        run->offsets[i] = run->offsets[0];
-    for (size_t i = 0; i < n; i += 8) {
-        /* With the loads first, the compiler may pair the stores. */
-        uint64_t taps[2][8] = {0};
-        UNROLLED (k, 8)
+    uint8_t *to = run->taps;
+    for (const int32_t *offsets = run->offsets; offsets < run->offsets + n; offsets += STEP) {
+        UNROLLED (part, STEP / 4) {
+            /* With the loads first, the compiler may pair the stores. */
+            uint64_t taps[2][4] = {0};
+            UNROLLED (k, 4)
+                UNROLLED (row, 2)
+                    memcpy(&taps[row][k], rows[row] + offsets[4 * part + k], bytes);
             UNROLLED (row, 2)
-                memcpy(&taps[row][k], rows[row] + run->offsets[i + k], bytes);
-        UNROLLED (row, 2)
-            UNROLLED (k, 8)
-                memcpy((char *)run->taps[row] + (i + k) * bytes, &taps[row][k], bytes);
+                UNROLLED (k, 4)
+                    memcpy(to + (row * STEP + 4 * part + k) * bytes, &taps[row][k], bytes);
+        }
+        to += 2 * STEP * bytes;
     }
-}
-
-/* Byte `index` of each sample's taps, times NN_LEVEL_ONE. */
-NN_INLINE Shorts tap_at(const Shorts words[4], int index)
-{
-    Shorts word = words[index / 2];
-    return index % 2 ? s_shift_up(s_shift_down(word, 8), 6) : s_shift_down(s_shift_up(word, 8), 2);
 }
 
 NN_INLINE Shorts between(Shorts from, Shorts to, Shorts fraction)
@@ -67,36 +77,64 @@ NN_INLINE Shorts between(Shorts from, Shorts to, Shorts fraction)
     return s_add(from, s_mul_fraction(s_sub(to, from), fraction));
 }
 
-NN_INLINE void warp_form(NnWarpLine line, NnWarpForm form, int16_t *const levels[3], size_t n)
+NN_INLINE void blend(const uint32_t start[2], const Steps steps[2], NnWarpForm form,
+                     const uint8_t *taps, int16_t *out[3], size_t n)
 {
-    const size_t n_words = nn_warp_reach(form) / 2;
-    int16_t *out[3] = {levels[0], levels[1], levels[2]};
-    Run run;
-    locate(&line, form.step, &run, n);
-    fetch(&line, 2 * n_words, &run, n);
-#pragma GCC unroll 2
-    for (size_t i = 0; i < n; i += GROUP) {
-        Shorts words[2][4], across = s_load(run.across + i), down = s_load(run.down + i);
-        UNROLLED (row, 2)
-            s_load_deinterleaved(run.taps[row] + i * n_words, n_words, words[row]);
-        UNROLLED (c, (size_t)form.count) {
-            const int left = (int)c * form.gap;
-            Shorts rows[2];
+    const size_t bytes = nn_warp_reach(form);
+    Shorts fractions[2];
+    UNROLLED (axis, 2)
+        fractions[axis] = s_add(s_set((int16_t)start[axis]), steps[axis].fractions_to_lanes);
+    for (size_t i = 0; i < n; i += STEP, taps += 2 * STEP * bytes) {
+        Shorts levels[3][STEP / GROUP];
+        UNROLLED (group, STEP / GROUP) {
+            const Shorts across = s_shift_down(fractions[0], 1),
+                         down = s_shift_down(fractions[1], 1);
+            Shorts fields[2][8];
             UNROLLED (row, 2)
-                rows[row] =
-                    between(tap_at(words[row], left), tap_at(words[row], left + form.step), across);
-            s_store(out[c] + i, s_sub(between(rows[0], rows[1], down), s_set(128 * NN_LEVEL_ONE)));
+                s_load_byte_fields(taps + (row * STEP + group * GROUP) * bytes, bytes, fields[row]);
+            UNROLLED (c, (size_t)form.count) {
+                const size_t left = c * form.gap, right = left + form.step;
+                levels[c][group] =
+                    between(between(fields[0][left], fields[0][right], across),
+                            between(fields[1][left], fields[1][right], across), down);
+            }
+            UNROLLED (axis, 2)
+                fractions[axis] = s_add(fractions[axis], steps[axis].fractions_to_next);
+        }
+        UNROLLED (c, (size_t)form.count) {
+            UNROLLED (group, STEP / GROUP)
+                s_store(out[c] + group * GROUP, s_sub(levels[c][group], s_set(128 * NN_LEVEL_ONE)));
+            out[c] += STEP;
         }
     }
 }
 
-static void warp(const NnWarpLine *line, int16_t *const levels[3], size_t n)
+/* It takes copies of its arguments, which the compiler knows that no store changes. */
+NN_INLINE void warp_form(NnWarpPatch patch, NnWarpForm form, NnLevels levels)
 {
-    assert(n >= 1 && n <= NN_WARP_RUN);
+    const Steps steps[2] = {steps_of(&patch.x), steps_of(&patch.y)};
+    const uint8_t *const rows[2] = {patch.plane, patch.plane + patch.stride};
+    Run run;
+    for (size_t row = 0; row < levels.height; row++) {
+        NnLevels line = nn_levels_part(&levels, row, 1);
+        for (size_t first = 0; first < levels.width; first += NN_WARP_RUN) {
+            const size_t n = NN_MIN(NN_WARP_RUN, levels.width - first);
+            const uint32_t start[2] = {nn_warp_run_start(&patch.x, first, row),
+                                       nn_warp_run_start(&patch.y, first, row)};
+            locate(start, steps, patch.stride, form.step, &run, n);
+            fetch(rows, nn_warp_reach(form), &run, n);
+            blend(start, steps, form, run.taps, line.rows, n);
+        }
+    }
+}
+
+static void warp(const NnWarpPatch *patch, const NnLevels *levels)
+{
 #define WARP_IF(own_step, own_count, own_gap)                                                      \
-    if (line->form.step == (own_step) && line->form.count == (own_count))                          \
-        warp_form(*line, (NnWarpForm){.step = (own_step), .count = (own_count), .gap = (own_gap)}, \
-                  levels, n);
+    if (patch->form.step == (own_step) && patch->form.count == (own_count))                        \
+        warp_form(*patch,                                                                          \
+                  (NnWarpForm){.step = (own_step), .count = (own_count), .gap = (own_gap)},        \
+                  *levels);
     NN_WARP_FORMS(WARP_IF)
 }
 
