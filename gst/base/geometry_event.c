@@ -36,7 +36,8 @@ static gboolean is_stretched_frame(const GstNnGeometry *geometry)
 static gboolean summarize(GstBuffer *buffer, Summary *summary)
 {
     gboolean has_any = FALSE, are_same = TRUE, are_stretched = TRUE, are_parts = FALSE;
-    for (int slot = 0; slot < MAX(gst_nn_slot_count(buffer), 1); slot++) {
+    const int n_slots = gst_nn_slot_count(buffer);
+    for (int slot = 0; slot < MAX(n_slots, 1); slot++) {
         GstNnGeometry geometry;
         if (!gst_nn_geometry_from_buffer(&geometry, buffer, slot))
             continue;
@@ -63,25 +64,48 @@ static gboolean read_event(GstPad *pad, Summary *summary)
     return TRUE;
 }
 
-static GstPadProbeReturn send_event(GstPad *pad, GstPadProbeInfo *info, gpointer unused)
+/* The event that was last seen on a source pad, so that its fields aren't read for each buffer. */
+typedef struct {
+    GstEvent *event;
+    Summary summary;
+} Sent;
+
+static void free_sent(gpointer data)
 {
-    Summary next = {0}, sent = {0};
-    if (!summarize(info->data, &next) ||
-        (read_event(pad, &sent) && sent.varies == next.varies && sent.is_shared == next.is_shared &&
-         (!next.is_shared || is_same_view(&sent.geometry, &next.geometry))))
+    gst_clear_event(&((Sent *)data)->event);
+    g_free(data);
+}
+
+static gboolean is_sent(GstPad *pad, Sent *sent, const Summary *next)
+{
+    g_autoptr(GstEvent) event = gst_pad_get_sticky_event(pad, GST_NN_EVENT_GEOMETRY, 0);
+    if (!event || (event != sent->event && !read_event(pad, &sent->summary)))
+        return FALSE;
+    gst_event_replace(&sent->event, event);
+    return sent->summary.varies == next->varies && sent->summary.is_shared == next->is_shared &&
+           (!next->is_shared || is_same_view(&sent->summary.geometry, &next->geometry));
+}
+
+static GstPadProbeReturn send_event(GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+    Sent *sent = data;
+    Summary next = {0};
+    if (!summarize(info->data, &next) || is_sent(pad, sent, &next))
         return GST_PAD_PROBE_OK;
     GstStructure *fields = gst_structure_new_empty(EVENT_NAME);
     if (next.is_shared)
         gst_nn_geometry_to_structure(&next.geometry, fields);
     if (next.varies)
         gst_structure_set(fields, "varies", G_TYPE_BOOLEAN, TRUE, NULL);
-    gst_pad_push_event(pad, gst_event_new_custom(GST_NN_EVENT_GEOMETRY, fields));
+    gst_clear_event(&sent->event);
+    *sent = (Sent){gst_event_new_custom(GST_NN_EVENT_GEOMETRY, fields), next};
+    gst_pad_push_event(pad, gst_event_ref(sent->event));
     return GST_PAD_PROBE_OK;
 }
 
 void gst_nn_send_geometry_events(GstPad *source)
 {
-    gst_pad_add_probe(source, GST_PAD_PROBE_TYPE_BUFFER, send_event, NULL, NULL);
+    gst_pad_add_probe(source, GST_PAD_PROBE_TYPE_BUFFER, send_event, g_new0(Sent, 1), free_sent);
 }
 
 static GstPadProbeReturn restore_meta(GstPad *pad, GstPadProbeInfo *info, gpointer unused)

@@ -139,6 +139,15 @@ static gboolean get_fields(const GstStructure *structure, GType type, Field *fie
     return TRUE;
 }
 
+/* The same for fields that only some geometries have. The last of them says whether this one has.
+ */
+static gboolean get_optional_fields(const GstStructure *structure, Field *fields, size_t count,
+                                    GstNnGeometry *geometry)
+{
+    return !gst_structure_id_get_value(structure, quark_of(&fields[count - 1])) ||
+           get_fields(structure, G_TYPE_INT, fields, count, geometry);
+}
+
 static void set_fields(GstStructure *structure, GType type, Field *fields, size_t count,
                        const GstNnGeometry *geometry)
 {
@@ -168,11 +177,8 @@ gboolean gst_nn_geometry_from_structure(GstNnGeometry *geometry, const GstStruct
     return get_fields(structure, G_TYPE_DOUBLE, matrix_fields, G_N_ELEMENTS(matrix_fields),
                       geometry) &&
            get_fields(structure, G_TYPE_INT, size_fields, G_N_ELEMENTS(size_fields), geometry) &&
-           (!gst_structure_has_field(structure, "region-count") ||
-            get_fields(structure, G_TYPE_INT, region_fields, G_N_ELEMENTS(region_fields),
-                       geometry)) &&
-           (!gst_structure_has_field(structure, "tile-count") ||
-            get_fields(structure, G_TYPE_INT, tile_fields, G_N_ELEMENTS(tile_fields), geometry));
+           get_optional_fields(structure, region_fields, G_N_ELEMENTS(region_fields), geometry) &&
+           get_optional_fields(structure, tile_fields, G_N_ELEMENTS(tile_fields), geometry);
 }
 
 /**
