@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "nn/image/filter.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdint.h>
 #include <string.h>
@@ -82,13 +83,20 @@ static double center_of(const Sampling *s, int output)
     return s->origin + (output + 0.5) * s->step - 0.5;
 }
 
-/* A fast compute_weights() for the antialiased bilinear filter, whose weights are recomputed for
- * each region. */
+/* Finds the samples under a triangle, and returns how many there are. */
+static inline int find_triangle_taps(const Sampling *s, double center, int *first)
+{
+    /* Compilers vectorize truncation. It differs from floor() only where the clamp takes over. */
+    const double reach = s->radius - 1e-9;
+    *first = NN_CLAMP((int)(center - reach + 1), s->begin, s->end - 1);
+    return NN_MIN((int)(center + reach + 1), s->end) - *first;
+}
+
+/* A fast compute_weights() for the antialiased bilinear filter. */
 static int compute_triangle_weights(const Sampling *s, int output, int *first, double *values)
 {
-    double center = center_of(s, output), reach = s->radius - 1e-9, total = 0;
-    *first = NN_CLAMP((int)ceil(center - reach), s->begin, s->end - 1);
-    int length = NN_MIN((int)floor(center + reach) + 1, s->end) - *first;
+    double center = center_of(s, output), total = 0;
+    int length = find_triangle_taps(s, center, first);
     double distance = *first - center;
     for (int tap = 0; tap < length; tap++) {
         total += values[tap] = s->radius - fabs(distance);
@@ -136,23 +144,52 @@ size_t nn_weights_capacity(int size, int count)
     return 6 * (size_t)size + 10 * (size_t)count;
 }
 
+size_t nn_quad_weights_capacity(int size, int count)
+{
+    /* The outputs that fill up the last group have up to `size` taps each. */
+    return (nn_weights_capacity(size, count) + count + NN_SHORT_GROUP * ((size_t)size + 1)) / 4;
+}
+
+static int padded_count(int count)
+{
+    return NN_ROUND_UP(count, NN_SHORT_GROUP);
+}
+
 NnStatus nn_weights_allocate(NnWeights *weights, int size, int count, NnArena *arena,
                              NnError *error)
 {
-    NN_TRY(nn_arena_alloc(arena, weights->firsts, count, error));
-    NN_TRY(nn_arena_alloc(arena, weights->lengths, count, error));
+    NN_TRY(nn_arena_alloc(arena, weights->firsts, padded_count(count), error));
+    NN_TRY(nn_arena_alloc(arena, weights->lengths, padded_count(count), error));
+    NN_TRY(nn_arena_alloc(arena, weights->distances, padded_count(count), error));
     return nn_arena_alloc(arena, weights->values, nn_weights_capacity(size, count), error);
+}
+
+/* Fills in what follows from `firsts` and `lengths`. */
+static void finish_weights(NnWeights *weights, int count)
+{
+    int *firsts = weights->firsts, *lengths = weights->lengths;
+    int most_taps = 0, begin = INT_MAX, end = 0;
+    for (int i = 0; i < count; i++) {
+        most_taps = NN_MAX(most_taps, lengths[i]);
+        begin = NN_MIN(begin, firsts[i]);
+        end = NN_MAX(end, firsts[i] + lengths[i]);
+    }
+    for (int i = count; i < padded_count(count); i++) {
+        firsts[i] = firsts[count - 1];
+        lengths[i] = lengths[count - 1];
+    }
+    weights->count = count;
+    weights->most_taps = most_taps;
+    weights->begin = begin;
+    weights->end = end;
 }
 
 void nn_weights_compute(NnWeights *weights, NnFilter filter, const NnAxis *axis)
 {
     const Sampling s = sampling_of(filter, axis);
-    *weights = (NnWeights){.count = axis->count,
-                           .stride = NN_MIN((int)(2 * s.radius) + 2, s.end - s.begin),
-                           .firsts = weights->firsts,
-                           .lengths = weights->lengths,
-                           .values = weights->values,
-                           .begin = s.end};
+    weights->stride = NN_MIN((int)(2 * s.radius) + 2, s.end - s.begin);
+    weights->has_negative = false;
+    weights->radius = 0;
     for (int i = 0; i < axis->count; i++) {
         int output = output_of(axis, i), first = 0, length = 1;
         double *values = weights->values + (size_t)i * weights->stride;
@@ -168,9 +205,88 @@ void nn_weights_compute(NnWeights *weights, NnFilter filter, const NnAxis *axis)
         }
         weights->firsts[i] = first;
         weights->lengths[i] = length;
-        weights->most_taps = NN_MAX(weights->most_taps, length);
-        weights->begin = NN_MIN(weights->begin, first);
-        weights->end = NN_MAX(weights->end, first + length);
+    }
+    finish_weights(weights, axis->count);
+}
+
+bool nn_weights_compute_triangles(NnWeights *weights, NnFilter filter, const NnAxis *axis)
+{
+    if (filter.method != NN_BILINEAR)
+        return false;
+    const Sampling s = sampling_of(filter, axis);
+    const int count = axis->count;
+    const double start = center_of(&s, output_of(axis, 0)), step = axis->flipped ? -s.step : s.step;
+    int *firsts = weights->firsts, *lengths = weights->lengths;
+    float *distances = weights->distances;
+    for (int i = 0; i < count; i++) {
+        const double center = start + i * step;
+        int first = 0;
+        lengths[i] = find_triangle_taps(&s, center, &first);
+        firsts[i] = first;
+        distances[i] = (float)(first - center);
+    }
+    for (int i = count; i < padded_count(count); i++)
+        distances[i] = distances[count - 1];
+    weights->has_negative = false;
+    weights->radius = (float)s.radius;
+    finish_weights(weights, count);
+    return true;
+}
+
+typedef float QuadFloats __attribute__((vector_size(4 * sizeof(float))));
+typedef int32_t QuadInts __attribute__((vector_size(4 * sizeof(int32_t))));
+
+/* A triangle's height at these distances, or 0 where no taps are left. */
+static inline QuadFloats triangle_heights(float radius, QuadFloats distances, QuadInts taps_left)
+{
+    const QuadFloats heights = radius - (QuadFloats)((QuadInts)distances & INT32_MAX);
+    return (QuadFloats)((QuadInts)heights & (taps_left > 0));
+}
+
+/* Both passes add the same numbers in the same order, so the running sum ends at the total. */
+static void round_triangles(const NnWeights *weights, int one, NnQuadWeights *quads)
+{
+    const int n_taps = (int)nn_quad_taps(weights), end = padded_count(weights->count);
+    const float radius = weights->radius;
+    for (int i = 0; i < end; i += 4) {
+        QuadFloats first, total = {0}, sum = {0};
+        QuadInts lengths, given = {0};
+        memcpy(&first, weights->distances + i, sizeof first);
+        memcpy(&lengths, weights->lengths + i, sizeof lengths);
+        QuadFloats distances = first;
+        QuadInts left = lengths;
+        for (int tap = 0; tap < n_taps; tap++, distances += 1, left -= 1)
+            total += triangle_heights(radius, distances, left);
+        const QuadFloats scale = (float)one / total;
+        distances = first;
+        left = lengths;
+        for (int tap = 0; tap < n_taps; tap++, distances += 1, left -= 1) {
+            sum += triangle_heights(radius, distances, left);
+            const QuadInts rounded = __builtin_convertvector(sum * scale + 0.5F, QuadInts);
+            *quads++ = __builtin_convertvector(rounded - given, NnQuadWeights);
+            given = rounded;
+        }
+    }
+}
+
+/* Rounding the running sum keeps the errors from adding up. */
+void nn_weights_round(const NnWeights *weights, int one, NnQuadWeights *quads)
+{
+    if (weights->radius > 0) {
+        round_triangles(weights, one, quads);
+        return;
+    }
+    const int n_taps = (int)nn_quad_taps(weights);
+    for (int i = 0; i < padded_count(weights->count); i++) {
+        const double *values =
+            weights->values + (size_t)NN_MIN(i, weights->count - 1) * weights->stride;
+        NnQuadWeights *quad = quads + (size_t)i / 4 * n_taps;
+        double sum = one + 0.5; /* It stays positive, so truncation rounds it. */
+        for (int tap = 0, given = one, length = weights->lengths[i]; tap < n_taps; tap++) {
+            sum += tap < length ? values[tap] * one : 0;
+            quad[tap][i % 4] = (int16_t)((int)sum - given);
+            given = (int)sum;
+        }
     }
 }
 

@@ -27,7 +27,8 @@ typedef struct {
     NnSiting siting;
 } NnAxis;
 
-/* Output i is the sum over t < lengths[i] of sample[firsts[i] + t] * values[i * stride + t]. */
+/* Output i is the sum over t < lengths[i] of sample[firsts[i] + t] * values[i * stride + t].
+ * `firsts` and `lengths` repeat the last output's, up to a multiple of NN_SHORT_GROUP. */
 typedef struct {
     int count, stride;
     int *firsts, *lengths;
@@ -35,6 +36,9 @@ typedef struct {
     int most_taps;
     int begin, end; /* Of the samples that are used. */
     bool has_negative;
+    /* After nn_weights_compute_triangles(), these stand in for `values`: each first tap's signed
+     * distance from its output's center, and the distance at which a tap's weight reaches 0. */
+    float *distances, radius;
 } NnWeights;
 
 /* The maximum number of weights for an axis of up to `size` pixels and `count` outputs. */
@@ -43,18 +47,23 @@ NnStatus nn_weights_allocate(NnWeights *weights, int size, int count, NnArena *a
                              NnError *error);
 void nn_weights_compute(NnWeights *weights, NnFilter filter, const NnAxis *axis);
 
-/* Output i's weights as whole numbers that sum to exactly `one`. */
-static inline void nn_weights_round(const NnWeights *weights, int i, int one, int *rounded)
+/* The same for a bilinear filter, but cheap enough for small regions: it leaves `values` unset, so
+ * the weights can only be rounded. Returns false, having done nothing, for another filter. */
+bool nn_weights_compute_triangles(NnWeights *weights, NnFilter filter, const NnAxis *axis);
+
+/* One tap's weight, as a whole number, for four neighbouring outputs (a quad). */
+typedef int16_t NnQuadWeights __attribute__((vector_size(4 * sizeof(int16_t))));
+
+/* Each quad has this many taps. Those beyond an output's length have no weight. */
+static inline size_t nn_quad_taps(const NnWeights *weights)
 {
-    /* Rounding the running sum keeps the errors from adding up. It never falls below -one. */
-    const double *values = weights->values + (size_t)i * weights->stride;
-    double sum = one + 0.5;
-    for (int tap = 0, length = weights->lengths[i], given = one; tap < length; tap++) {
-        sum += values[tap] * one;
-        rounded[tap] = (int)sum - given;
-        given = (int)sum;
-    }
+    return NN_ROUND_UP((size_t)weights->most_taps, 2);
 }
+
+/* The most NnQuadWeights for an axis of up to `size` pixels and `count` outputs. */
+size_t nn_quad_weights_capacity(int size, int count);
+/* Fills quads[quad][tap], so that each output's weights sum to exactly `one`. */
+void nn_weights_round(const NnWeights *weights, int one, NnQuadWeights *quads);
 
 /* A filter of at most two taps and no negative weight. Output i lies at `at[i]`, counted in
  * 1/NN_WEIGHT_ONE from sample 0. The last position is repeated NN_POSITION_SLACK times. */

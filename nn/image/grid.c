@@ -2,6 +2,7 @@
 #include "nn/image/grid.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 NnStatus nn_grid_init(NnGrid *grid, const NnFrameFormat *format, int first, int count, int side,
                       NnArena *arena, NnError *error)
@@ -17,10 +18,12 @@ NnStatus nn_grid_init(NnGrid *grid, const NnFrameFormat *format, int first, int 
     if (format->depth > 8)
         return nn_float_taps_allocate(&grid->float_taps, nn_weights_capacity(format->width, side),
                                       1, sizeof(float), arena, error);
-    size_t blends = nn_weights_capacity(format->height, side) + side;
+    size_t blends = 4 * nn_quad_weights_capacity(format->height, side);
     NN_TRY(nn_arena_alloc(arena, grid->columns.at, side + NN_POSITION_SLACK, error));
     NN_TRY(nn_arena_alloc(arena, grid->rows.at, side + NN_POSITION_SLACK, error));
-    NN_TRY(nn_arena_alloc(arena, grid->rounded, NN_MAX(format->width, format->height), error));
+    NN_TRY(nn_arena_alloc(arena, grid->rounded,
+                          nn_quad_weights_capacity(NN_MAX(format->width, format->height), side),
+                          error));
     NN_TRY(nn_arena_alloc(arena, grid->coarse, blends, error));
     NN_TRY(nn_arena_alloc(arena, grid->fine, blends, error));
     NN_TRY(nn_pair_taps_allocate(&grid->pair_taps, side, arena, error));
@@ -34,11 +37,14 @@ static NnPath choose_path(NnGrid *grid, NnFilter filter, const NnAxis *x, const 
     if (may_gather && nn_positions_compute(&grid->columns, filter, x) &&
         nn_positions_compute(&grid->rows, filter, y))
         return NN_PATH_GATHER;
-    nn_weights_compute(&grid->x, filter, x);
-    nn_weights_compute(&grid->y, filter, y);
-    if (may_gather && nn_positions_from_weights(&grid->columns, &grid->x) &&
-        nn_positions_from_weights(&grid->rows, &grid->y))
-        return NN_PATH_GATHER;
+    if (grid->format->depth > 8 || !nn_weights_compute_triangles(&grid->x, filter, x) ||
+        !nn_weights_compute_triangles(&grid->y, filter, y)) {
+        nn_weights_compute(&grid->x, filter, x);
+        nn_weights_compute(&grid->y, filter, y);
+        if (may_gather && nn_positions_from_weights(&grid->columns, &grid->x) &&
+            nn_positions_from_weights(&grid->rows, &grid->y))
+            return NN_PATH_GATHER;
+    }
     if (grid->format->depth > 8)
         return NN_PATH_WORDS;
     return grid->y.has_negative || grid->y.most_taps > NN_MOST_COARSE_ROWS ? NN_PATH_FINE
@@ -64,28 +70,46 @@ void nn_grid_set_span(NnGrid *grid, int begin, int end, int step)
     grid->begin = NN_MIN(begin, grid->row_bytes - grid->length);
 }
 
-static void fill_blends(NnGrid *grid)
+static void fill_fine_blends(NnGrid *grid)
 {
-    grid->blend_stride = NN_ROUND_UP(grid->y.most_taps, 2);
-    for (int i = 0; i < grid->y.count; i++) {
-        int length = grid->y.lengths[i];
-        size_t at = (size_t)i * grid->blend_stride;
-        nn_weights_round(&grid->y, i, grid->path == NN_PATH_COARSE ? 256 : NN_WEIGHT_ONE,
-                         grid->rounded);
-        for (int tap = 0; tap < grid->blend_stride; tap++) {
-            int weight = tap < length ? grid->rounded[tap] : 0;
-            if (grid->path == NN_PATH_FINE)
-                grid->fine[at + tap] = (int16_t)weight;
-            else
-                grid->coarse[at + tap] = (uint8_t)weight;
-            if (grid->path == NN_PATH_COARSE && weight == 256) {
-                /* A weight of 256 doesn't fit a byte, so the row is taken twice, at 128. */
-                grid->y.firsts[i] += tap;
+    const size_t n_taps = grid->blend_stride;
+    nn_weights_round(&grid->y, NN_WEIGHT_ONE, grid->rounded);
+    for (size_t i = 0; i < (size_t)grid->y.count; i++)
+        for (size_t tap = 0; tap < n_taps; tap++)
+            grid->fine[i * n_taps + tap] = grid->rounded[i / 4 * n_taps + tap][i % 4];
+}
+
+/* A weight of 256 doesn't fit a byte, so such an output takes its one row twice, at 128. */
+static void halve_whole_weights(NnGrid *grid, size_t quad)
+{
+    const size_t n_taps = grid->blend_stride;
+    for (size_t i = 4 * quad; i < 4 * quad + 4; i++) {
+        for (size_t tap = 0; tap < n_taps; tap++) {
+            if (grid->rounded[quad * n_taps + tap][i % 4] == 256) {
+                grid->y.firsts[i] += (int)tap;
                 grid->y.lengths[i] = 1;
-                grid->coarse[at] = grid->coarse[at + 1] = 128;
-                break;
+                memset(grid->coarse + i * n_taps, 128, 2);
             }
         }
+    }
+}
+
+static void fill_coarse_blends(NnGrid *grid)
+{
+    const size_t n_taps = grid->blend_stride, n_quads = NN_DIVIDE_UP((size_t)grid->y.count, 4);
+    const NnQuadWeights *quads = grid->rounded;
+    nn_weights_round(&grid->y, 256, grid->rounded);
+    for (size_t quad = 0; quad < n_quads; quad++) {
+        uint8_t *coarse = grid->coarse + 4 * quad * n_taps;
+        NnQuadWeights bits = {0};
+        for (size_t tap = 0; tap < n_taps; tap++) {
+            const NnQuadWeights weights = *quads++;
+            bits |= weights;
+            for (size_t k = 0; k < 4; k++)
+                coarse[k * n_taps + tap] = (uint8_t)weights[k];
+        }
+        if ((uint64_t)(bits >> 8))
+            halve_whole_weights(grid, quad);
     }
 }
 
@@ -108,10 +132,16 @@ void nn_grid_fill_tables(NnGrid *grid)
         nn_pair_taps_fill(&grid->pair_taps, &grid->columns, &layout);
         nn_pair_taps_find_steady(&grid->pair_taps, &grid->rows);
     } else {
-        fill_blends(grid);
-        grid->has_short_taps = nn_short_taps_fill(&grid->short_taps, &grid->x, origin);
+        grid->blend_stride = nn_quad_taps(&grid->y);
+        if (grid->path == NN_PATH_FINE)
+            fill_fine_blends(grid);
+        else
+            fill_coarse_blends(grid);
+        nn_weights_round(&grid->x, NN_WEIGHT_ONE, grid->rounded);
+        grid->has_short_taps =
+            nn_short_taps_fill(&grid->short_taps, &grid->x, grid->rounded, origin);
         if (!grid->has_short_taps)
-            nn_taps_fill(&grid->taps, &grid->x, origin, grid->gap && grid->step == 2,
-                         grid->rounded);
+            nn_taps_fill(&grid->taps, &grid->x, grid->rounded, origin,
+                         grid->gap && grid->step == 2);
     }
 }

@@ -34,10 +34,10 @@ typedef struct {
     NnShortTaps short_taps;
     NnTaps taps;
     NnFloatTaps float_taps;
-    int blend_stride;
+    size_t blend_stride;
     uint8_t *coarse;
     int16_t *fine;
-    int *rounded;
+    NnQuadWeights *rounded; /* Of one axis at a time. */
 } NnGrid;
 
 /* Sets up a grid of `count` components from `first`, for tensor sides of up to `side`. It borrows

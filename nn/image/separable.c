@@ -130,33 +130,57 @@ static const uint8_t *find_row(const RowReader *r, int plane, int row, bool may_
     return staged;
 }
 
-static void blend(const RowReader *r, int plane, int output)
+/* The vertical pass over one plane, with what every row needs looked up once. */
+typedef struct {
+    RowReader reader;
+    int plane;
+    bool stages_rows;
+    const uint8_t *top;
+    ptrdiff_t stride, prefetch_stride;
+    const NnImageKernels *image;
+    const uint8_t **rows;
+    void *blended;
+} Blender;
+
+static Blender blender_of(const RowReader *r, int plane)
 {
     const Separable *self = r->self;
-    const NnGrid *grid = r->grid;
+    const bool uncached = self->format.uncached;
+    return (Blender){.reader = *r,
+                     .plane = plane,
+                     .stages_rows = uncached && r->grid->y.most_taps <= STAGED_ROWS,
+                     .top = find_row(r, plane, 0, false),
+                     .stride = r->frame->strides[plane],
+                     .prefetch_stride = uncached ? 0 : r->frame->strides[plane],
+                     .image =
+                         r->grid->length < NN_IMAGE_MIN_RUN ? &self->plain : &self->kernels->image,
+                     .rows = (const uint8_t **)(r->scratch + self->rows_at),
+                     .blended = r->scratch + self->blended_at};
+}
+
+static void blend(const Blender *b, int output)
+{
+    const NnGrid *grid = b->reader.grid;
     const NnWeights *y = &grid->y;
-    const uint8_t **rows = (const uint8_t **)(r->scratch + self->rows_at);
-    int first = y->firsts[output], count = y->lengths[output];
+    const int first = y->firsts[output], count = y->lengths[output];
+    const uint8_t **rows = b->rows;
     for (int i = 0; i < count; i++)
-        rows[i] = find_row(r, plane, first + i, y->most_taps <= STAGED_ROWS);
+        rows[i] = b->stages_rows ? find_row(&b->reader, b->plane, first + i, true)
+                                 : b->top + (first + i) * b->stride;
     rows[count] = rows[count - 1];
 
-    void *blended = r->scratch + self->blended_at;
-    const NnImageKernels *image =
-        grid->length < NN_IMAGE_MIN_RUN ? &self->plain : &self->kernels->image;
-    size_t at = (size_t)output * grid->blend_stride;
-    int rows_ahead =
-        self->format.uncached ? 0 : y->firsts[NN_MIN(output + 1, y->count - 1)] - first;
+    const size_t at = (size_t)output * grid->blend_stride;
+    const int rows_ahead = y->firsts[NN_MIN(output + 1, y->count - 1)] - first;
     if (grid->path == NN_PATH_COARSE)
-        image->blend_coarse(rows, grid->coarse + at, NN_MAX(count, 2), blended, grid->length,
-                            rows_ahead * r->frame->strides[plane]);
+        b->image->blend_coarse(rows, grid->coarse + at, NN_MAX(count, 2), b->blended, grid->length,
+                               rows_ahead * b->prefetch_stride);
     else if (grid->path == NN_PATH_FINE)
-        image->blend_fine(rows, grid->fine + at, count, blended, grid->length);
+        b->image->blend_fine(rows, grid->fine + at, count, b->blended, grid->length);
     else
         for (int i = 0; i < count; i++)
-            image->multiply_add_words(rows[i], self->format.big_endian,
-                                      (float)y->values[(size_t)output * y->stride + i], i == 0,
-                                      blended, grid->length / 2);
+            b->image->multiply_add_words(rows[i], b->reader.self->format.big_endian,
+                                         (float)y->values[(size_t)output * y->stride + i], i == 0,
+                                         b->blended, grid->length / 2);
 }
 
 static void filter_words(const Separable *self, const NnGrid *grid, const float *sums,
@@ -180,39 +204,74 @@ static bool is_swapped(const RowReader *r, int c)
     return r->grid->gap && own[1].offset < own[0].offset;
 }
 
-/* `blended_plane` is the one whose blend is in scratch, or -1. */
-static void convolve_row(const RowReader *r, int row, int16_t *const levels[3], int *blended_plane)
-{
-    const Separable *self = r->self;
-    const NnGrid *grid = r->grid;
-    const NnImageKernels *image = &self->kernels->image;
-    int16_t *blended = (int16_t *)(r->scratch + self->blended_at), *parts[4];
-    for (size_t i = 0; i < 4; i++)
-        parts[i] = (int16_t *)(r->scratch + self->parts_at + i * self->part_bytes);
+/* The horizontal pass from a blended row to one component, or to two with paired taps. */
+typedef struct {
+    const NnGrid *grid;
+    bool deinterleaves; /* The blended row is first split, for this and its grid's next passes. */
+    const void *samples;
+    int16_t *out[2];
+} Convolution;
 
-    for (int c = grid->first; c < grid->first + grid->count; c++) {
-        const NnComponent *component = &self->format.components[c];
-        if (*blended_plane != component->plane)
-            blend(r, component->plane, row);
-        *blended_plane = component->plane;
-        if (grid->path == NN_PATH_WORDS) {
-            filter_words(self, grid, (float *)blended + component->offset / 2, levels[c],
-                         r->scratch);
-            continue;
+/* Lists the passes that read a plane's blended row, and returns how many there are. */
+static size_t list_convolutions(RowReader r, int plane, int16_t *const parts[4],
+                                const NnLevels *levels, Convolution list[3])
+{
+    const Separable *self = r.self;
+    const char *blended = r.scratch + self->blended_at;
+    size_t count = 0;
+    for (r.grid = self->grids; r.grid < self->grids + self->n_grids; r.grid++) {
+        const NnGrid *grid = r.grid;
+        const size_t grid_begin = count;
+        for (int c = grid->first; c < grid->first + grid->count; c++) {
+            const NnComponent *component = &self->format.components[c];
+            if (grid->path == NN_PATH_GATHER || component->plane != plane)
+                continue;
+            Convolution *pass = &list[count++];
+            *pass =
+                (Convolution){grid, .samples = blended, .out = {levels->rows[c], levels->rows[c]}};
+            if (grid->path == NN_PATH_WORDS) {
+                pass->samples = (const float *)blended + component->offset / 2;
+            } else if (!grid->has_short_taps && grid->taps.paired) {
+                pass->out[!is_swapped(&r, c)] = levels->rows[c + 1];
+                break;
+            } else if (grid->step > 1) {
+                pass->deinterleaves = pass == &list[grid_begin];
+                pass->samples = parts[component->offset];
+            }
         }
-        if (!grid->has_short_taps && grid->taps.paired) {
-            bool swapped = is_swapped(r, c);
-            image->convolve(blended, &grid->taps,
-                            (int16_t *[]){levels[1 + swapped], levels[2 - swapped]});
-            return;
+    }
+    return count;
+}
+
+/* One blend of each row serves all of the plane's components, also those of a packed frame. */
+static void convolve_plane(RowReader r, int plane, int first, const NnLevels *levels)
+{
+    const Separable *self = r.self;
+    const NnImageKernels *image = &self->kernels->image;
+    int16_t *parts[4];
+    for (size_t i = 0; i < 4; i++)
+        parts[i] = (int16_t *)(r.scratch + self->parts_at + i * self->part_bytes);
+    Convolution passes[3];
+    Convolution *const end = passes + list_convolutions(r, plane, parts, levels, passes);
+    if (end == passes)
+        return;
+    r.grid = passes[0].grid;
+    const Blender blender = blender_of(&r, plane);
+    for (int row = first; row < first + (int)levels->height; row++) {
+        blend(&blender, row);
+        for (Convolution *pass = passes; pass < end; pass++) {
+            const NnGrid *grid = pass->grid;
+            if (pass->deinterleaves)
+                image->deinterleave(blender.blended, grid->step, parts, grid->length / grid->step);
+            if (grid->path == NN_PATH_WORDS)
+                filter_words(self, grid, pass->samples, pass->out[0], r.scratch);
+            else if (grid->has_short_taps)
+                image->convolve_short(pass->samples, &grid->short_taps, pass->out[0]);
+            else
+                image->convolve(pass->samples, &grid->taps, pass->out);
+            for (int k = 0; k < 2; k++)
+                pass->out[k] += levels->stride;
         }
-        if (grid->step > 1 && (c == grid->first || component->plane != component[-1].plane))
-            image->deinterleave(blended, grid->step, parts, grid->length / grid->step);
-        const int16_t *samples = grid->step > 1 ? parts[component->offset] : blended;
-        if (grid->has_short_taps)
-            image->convolve_short(samples, &grid->short_taps, levels[c]);
-        else
-            image->convolve(samples, &grid->taps, levels + c);
     }
 }
 
@@ -288,13 +347,8 @@ static void read_together(RowReader r, int first, const NnLevels *levels)
         else
             convolves = true;
     }
-    /* Row by row, since the grids of a packed frame share a blend. */
-    for (size_t y = 0; convolves && y < levels->height; y++) {
-        int blended_plane = -1;
-        for (r.grid = grids; r.grid < end; r.grid++)
-            if (r.grid->path != NN_PATH_GATHER)
-                convolve_row(&r, first + (int)y, nn_levels_part(levels, y, 1).rows, &blended_plane);
-    }
+    for (int plane = 0; convolves && plane < NN_MAX_PLANES; plane++)
+        convolve_plane(r, plane, first, levels);
 }
 
 static void read_rows(const NnRowSource *source, const NnFrame *frame, int first,

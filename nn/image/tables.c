@@ -169,7 +169,8 @@ NnStatus nn_taps_allocate(NnTaps *taps, int size, int count, NnArena *arena, NnE
                           error);
 }
 
-void nn_taps_fill(NnTaps *taps, const NnWeights *weights, int origin, bool paired, int *rounded)
+void nn_taps_fill(NnTaps *taps, const NnWeights *weights, const NnQuadWeights *quads, int origin,
+                  bool paired)
 {
     const size_t per_run = NN_TAP_RUN >> paired,
                  reach = NN_ROUND_UP(weights->most_taps, per_run / 2);
@@ -180,20 +181,21 @@ void nn_taps_fill(NnTaps *taps, const NnWeights *weights, int origin, bool paire
     size_t padded = taps->n_runs * NN_TAP_RUN;
     memset(taps->starts, 0, taps->n_groups * 8 * sizeof *taps->starts);
     memset(taps->weights, 0, taps->n_groups * 8 * padded * sizeof *taps->weights);
-    for (int i = 0; i < weights->count; i++) {
+    const size_t count = weights->count, n_taps = nn_quad_taps(weights);
+    const int last_start = NN_MAX(weights->end - (int)reach, origin);
+    for (size_t i = 0; i < count; i++) {
         /* Padding goes in front where it would reach far past the end of the row. */
-        int first = weights->firsts[i];
-        int start = NN_MIN(first, NN_MAX(weights->end - (int)reach, origin));
+        const int first = weights->firsts[i], start = NN_MIN(first, last_start);
+        const NnQuadWeights *quad = quads + i / 4 * n_taps;
         int16_t *group = taps->weights + i / 8 * 8 * padded + i % 8 * NN_TAP_RUN;
         taps->starts[i] = (start - origin) * sizeof(int16_t) << paired;
-        nn_weights_round(weights, i, NN_WEIGHT_ONE, rounded);
         for (size_t tap = 0, at = first - start; tap < (size_t)weights->lengths[i]; tap++, at++) {
             int16_t *run = group + (at << paired) / NN_TAP_RUN * 8 * NN_TAP_RUN;
             if (paired)
                 run[nn_paired_tap_slot(at % 4, 0)] = run[nn_paired_tap_slot(at % 4, 1)] =
-                    (int16_t)rounded[tap];
+                    quad[tap][i % 4];
             else
-                run[at % NN_TAP_RUN] = (int16_t)rounded[tap];
+                run[at % NN_TAP_RUN] = quad[tap][i % 4];
         }
     }
 }
@@ -206,39 +208,45 @@ NnStatus nn_short_taps_allocate(NnShortTaps *short_taps, int count, NnArena *are
     return nn_arena_alloc(arena, short_taps->weights, outputs * MAX_SHORT_TAPS, error);
 }
 
-/* False if the quad's first taps are too far apart for a window. */
-static bool fill_quad(NnShortTaps *short_taps, const NnWeights *weights, size_t quad, int origin)
+/* Writes a quad's first and second taps in the order of nn_pair_slot(). */
+static inline void store_tap_pairs(void *to, NnQuadWeights first, NnQuadWeights second)
 {
-    int outputs[4], start = INT32_MAX;
-    for (int k = 0; k < 4; k++) {
-        outputs[k] = NN_MIN(4 * (int)quad + k, weights->count - 1);
-        start = NN_MIN(start, weights->firsts[outputs[k]]);
-    }
-    short_taps->starts[quad] = (start - origin) * sizeof(int16_t);
-    int16_t *own = short_taps->weights + quad / 4 * short_taps->n_pairs * 32 + quad % 4 * 8;
+    int16_t pairs[8];
     for (size_t k = 0; k < 4; k++) {
-        size_t place = weights->firsts[outputs[k]] - start;
-        if (place + 2 > 8)
-            return false;
-        for (size_t byte = 0; byte < 4; byte++)
-            short_taps->shuffles[16 * quad + 2 * nn_pair_slot(k, byte / 2, 4) + byte % 2] =
-                (uint8_t)(2 * place + byte);
-        int rounded[MAX_SHORT_TAPS] = {0};
-        nn_weights_round(weights, outputs[k], NN_WEIGHT_ONE, rounded);
-        for (size_t tap = 0; tap < 2 * short_taps->n_pairs; tap++)
-            own[tap / 2 * 32 + nn_pair_slot(k, tap % 2, 4)] = (int16_t)rounded[tap];
+        pairs[nn_pair_slot(k, 0, 4)] = first[k];
+        pairs[nn_pair_slot(k, 1, 4)] = second[k];
     }
-    return true;
+    memcpy(to, pairs, sizeof pairs);
 }
 
-bool nn_short_taps_fill(NnShortTaps *short_taps, const NnWeights *weights, int origin)
+bool nn_short_taps_fill(NnShortTaps *short_taps, const NnWeights *weights,
+                        const NnQuadWeights *quads, int origin)
 {
-    short_taps->n_groups = NN_DIVIDE_UP((size_t)weights->count, NN_SHORT_GROUP);
-    short_taps->n_pairs = NN_DIVIDE_UP((size_t)weights->most_taps, 2);
-    bool fits = weights->most_taps <= MAX_SHORT_TAPS;
-    for (size_t quad = 0; fits && quad < 4 * short_taps->n_groups; quad++)
-        fits = fill_quad(short_taps, weights, quad, origin);
-    return fits;
+    const size_t n_groups = NN_DIVIDE_UP((size_t)weights->count, NN_SHORT_GROUP),
+                 n_pairs = nn_quad_taps(weights) / 2;
+    if (weights->most_taps > MAX_SHORT_TAPS)
+        return false;
+    short_taps->n_groups = n_groups;
+    short_taps->n_pairs = n_pairs;
+    const NnShortTaps table = *short_taps;
+    for (size_t quad = 0; quad < 4 * n_groups; quad++) {
+        const int *firsts = weights->firsts + 4 * quad;
+        const int start = NN_MIN(NN_MIN(firsts[0], firsts[1]), NN_MIN(firsts[2], firsts[3]));
+        /* The first pairs must lie in one window. */
+        if (NN_MAX(NN_MAX(firsts[0], firsts[1]), NN_MAX(firsts[2], firsts[3])) + 2 > start + 8)
+            return false;
+        NnQuadWeights places;
+        for (size_t k = 0; k < 4; k++)
+            places[k] = (int16_t)(firsts[k] - start);
+        /* The two bytes of each place's level. */
+        const NnQuadWeights bytes = places * 0x0202 + 0x0100;
+        table.starts[quad] = (start - origin) * sizeof(int16_t);
+        store_tap_pairs(table.shuffles + 16 * quad, bytes, bytes + 0x0202);
+        int16_t *own = table.weights + quad / 4 * n_pairs * 32 + quad % 4 * 8;
+        for (size_t pair = 0; pair < n_pairs; pair++, quads += 2)
+            store_tap_pairs(own + 32 * pair, quads[0], quads[1]);
+    }
+    return true;
 }
 
 NnStatus nn_float_taps_allocate(NnFloatTaps *float_taps, size_t outputs, size_t taps,

@@ -21,12 +21,14 @@ void nn_pair_taps_fill(NnPairTaps *pair_taps, const NnPositions *positions,
 void nn_pair_taps_find_steady(NnPairTaps *pair_taps, const NnPositions *rows);
 
 NnStatus nn_taps_allocate(NnTaps *taps, int size, int count, NnArena *arena, NnError *error);
-/* `rounded` is room for one output's weights. */
-void nn_taps_fill(NnTaps *taps, const NnWeights *weights, int origin, bool paired, int *rounded);
+/* Here and below, `quads` are the weights, rounded to NN_WEIGHT_ONE. */
+void nn_taps_fill(NnTaps *taps, const NnWeights *weights, const NnQuadWeights *quads, int origin,
+                  bool paired);
 
 NnStatus nn_short_taps_allocate(NnShortTaps *short_taps, int count, NnArena *arena, NnError *error);
 /* Returns false if the row is downscaled too much for short taps. */
-bool nn_short_taps_fill(NnShortTaps *short_taps, const NnWeights *weights, int origin);
+bool nn_short_taps_fill(NnShortTaps *short_taps, const NnWeights *weights,
+                        const NnQuadWeights *quads, int origin);
 
 /* The arguments of the `filter` kernel. */
 typedef struct {

@@ -31,6 +31,64 @@ static NnWeights weights_for(NnFilter filter, int size, int count, NnArena *aren
     return weights;
 }
 
+static NnQuadWeights *rounded(const NnWeights *weights, int size, int one)
+{
+    NnQuadWeights *quads =
+        guard_alloc(nn_quad_weights_capacity(size, weights->count) * sizeof *quads, FALSE);
+    nn_weights_round(weights, one, quads);
+    return quads;
+}
+
+/* Puts an output's weights at their samples' places, in a row of zeros. */
+static void spread_weights(const NnWeights *weights, const NnQuadWeights *quads, int i, int *row)
+{
+    for (int tap = 0; tap < (int)nn_quad_taps(weights); tap++) {
+        int weight = quads[i / 4 * nn_quad_taps(weights) + tap][i % 4];
+        if (tap < weights->lengths[i])
+            row[weights->firsts[i] + tap] = weight;
+        else
+            g_assert_cmpint(weight, ==, 0);
+    }
+}
+
+/* The short cut in float32 against the weights in double, by their running sums. */
+static void test_triangles(void)
+{
+    for (int round = 0; round < 300; round++) {
+        const int size = g_random_int_range(1, round % 30 ? 200 : NN_MAX_SIDE - 9),
+                  resized = g_random_int_range(1, round % 3 ? 80 : 4),
+                  first = g_random_int_range(0, resized), one = round % 2 ? 256 : NN_WEIGHT_ONE;
+        const NnAxis axis = {
+            g_random_int_range(0, 9), size, resized, first, resized - first, g_random_boolean(),
+            g_random_int_range(0, 4)};
+        const NnFilter filter = {NN_BILINEAR, .antialias = round % 7};
+        const int end = axis.start + size;
+        NnArena arena = {0};
+        NnWeights weights[2];
+        for (int side = 0; side < 2; side++)
+            nn_weights_allocate(&weights[side], end, resized, &arena, NULL);
+        nn_weights_compute(&weights[0], filter, &axis);
+        g_assert_true(nn_weights_compute_triangles(&weights[1], filter, &axis));
+        const NnQuadWeights *quads[2] = {rounded(&weights[0], end, one),
+                                         rounded(&weights[1], end, one)};
+        for (int i = 0; i < axis.count; i++) {
+            g_autofree int *rows = g_new0(int, 2 * end);
+            int sums[2] = {0};
+            for (int side = 0; side < 2; side++)
+                spread_weights(&weights[side], quads[side], i, rows + side * end);
+            for (int at = 0; at < end; at++) {
+                g_assert_cmpint(rows[end + at], >=, 0);
+                sums[0] += rows[at];
+                sums[1] += rows[end + at];
+                g_assert_cmpint(ABS(sums[0] - sums[1]), <=, 1);
+            }
+            g_assert_cmpint(sums[1], ==, one);
+        }
+        nn_arena_clear(&arena);
+        guard_release();
+    }
+}
+
 static void test_gather(void)
 {
     FOR_LENGTHS (n, 1) {
@@ -161,13 +219,13 @@ static void test_convolve(void)
         for (int ratio = 1; ratio < 12; ratio++) {
             NnArena arena = {0};
             NnTaps taps;
-            int size = (int)n * ratio / 2 + 1, rounded[64];
+            int size = (int)n * ratio / 2 + 1;
             NnWeights weights = weights_for((NnFilter){NN_LANCZOS, true}, size, (int)n, &arena);
             nn_taps_allocate(&taps, size, (int)n, &arena, NULL);
             const int16_t *levels = new_levels(2 * size);
             int16_t *unused = new_levels(n);
             for (int paired = 0; paired < 2; paired++) {
-                nn_taps_fill(&taps, &weights, 0, paired, rounded);
+                nn_taps_fill(&taps, &weights, rounded(&weights, size, NN_WEIGHT_ONE), 0, paired);
                 COMPARE(n, k->convolve(levels, &taps, (int16_t *[]){y, unused}));
             }
             COMPARE(n, k->convolve(levels, &taps, (int16_t *[]){unused, y}));
@@ -186,7 +244,8 @@ static void test_convolve_short(void)
             NnWeights weights =
                 weights_for((NnFilter){NN_BILINEAR + i / 4, true}, size, (int)n, &arena);
             nn_short_taps_allocate(&short_taps, (int)n, &arena, NULL);
-            g_assert_true(nn_short_taps_fill(&short_taps, &weights, 0));
+            g_assert_true(nn_short_taps_fill(&short_taps, &weights,
+                                             rounded(&weights, size, NN_WEIGHT_ONE), 0));
             const int16_t *levels = new_levels(size);
             COMPARE(n, k->convolve_short(levels, &short_taps, y));
             nn_arena_clear(&arena);
@@ -316,6 +375,7 @@ static void test_split_rgb(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/triangles", test_triangles);
     add_kernel_test("gather", test_gather);
     add_kernel_test("gather_at_whole_ratios", test_gather_at_whole_ratios);
     add_kernel_test("filter_near", test_filter_near);

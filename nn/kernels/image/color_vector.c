@@ -18,11 +18,11 @@ NN_INLINE Row row_at(const NnLevels *levels, const NnRowTarget *target, size_t y
     return row;
 }
 
-NN_INLINE Row moved(Row row, size_t pixels, size_t pixel_bytes)
+NN_INLINE Row moved(Row row, ptrdiff_t pixels, size_t pixel_bytes)
 {
     UNROLLED (c, 3) {
         row.in[c] += pixels;
-        row.out[c] += pixels * pixel_bytes;
+        row.out[c] += pixels * (ptrdiff_t)pixel_bytes;
     }
     return row;
 }
@@ -32,7 +32,7 @@ NN_INLINE Row moved(Row row, size_t pixels, size_t pixel_bytes)
 NN_INLINE size_t advance(Row *row, size_t left, size_t step, size_t pixel_bytes)
 {
     size_t n = NN_MIN(step, left - step);
-    *row = moved(*row, n, pixel_bytes);
+    *row = moved(*row, (ptrdiff_t)n, pixel_bytes);
     return n ? left - n : 0;
 }
 
@@ -91,8 +91,9 @@ NN_INLINE void float_rows(NnMixForm form, bool interleaved, NnLevels levels, NnF
     }
 }
 
-NN_INLINE void yuv_step(const NnYuvMix *mix, const Stretch stretches[3], Row row, Step mixed)
+NN_INLINE void yuv_step(const NnYuvMix *mix, const Stretch stretches[3], bool interleaved, Row row)
 {
+    Step mixed;
     UNROLLED (i, SHORTS_A_STEP) {
         Shorts in[3];
         UNROLLED (k, 3)
@@ -106,25 +107,29 @@ NN_INLINE void yuv_step(const NnYuvMix *mix, const Stretch stretches[3], Row row
             v_stretch(sum, stretches[c], mixed[c] + 2 * i);
         }
     }
+    store_step(mixed, 3, interleaved, row);
 }
 
 NN_INLINE void yuv_rows(bool interleaved, NnLevels levels, NnYuvMix mix, NnRowTarget target)
 {
     const size_t pixel_bytes = interleaved ? 12 : 4;
+    assert(levels.width >= 32);
     Stretch stretches[3];
     UNROLLED (c, 3)
         stretches[c] =
             stretch_of(mix.stretches[c].half_span, mix.stretches[c].middle, mix.stretches[c].unit);
     for (size_t y = 0; y < levels.height; y++) {
         Row row = row_at(&levels, &target, y);
-        FOR_ROW (row, levels.width, 32, pixel_bytes) {
-            UNROLLED (half, 2) {
-                const Row part = moved(row, 16 * half, pixel_bytes);
-                Step mixed;
-                yuv_step(&mix, stretches, part, mixed);
-                store_step(mixed, 3, interleaved, part);
-            }
+        for (size_t left = levels.width / 32; left; left--) {
+            UNROLLED (half, 2)
+                yuv_step(&mix, stretches, interleaved,
+                         moved(row, 16 * (ptrdiff_t)half, pixel_bytes));
+            row = moved(row, 32, pixel_bytes);
         }
+        /* The last steps end with the row, and overlap the one before. */
+        const ptrdiff_t rest = (ptrdiff_t)(levels.width % 32);
+        for (ptrdiff_t left = NN_ROUND_UP(rest, 16); left; left -= 16)
+            yuv_step(&mix, stretches, interleaved, moved(row, rest - left, pixel_bytes));
     }
 }
 
