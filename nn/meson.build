@@ -23,7 +23,6 @@ nn_sources = files(
   'text/rules.c', 'text/strings.c', 'text/textnorm.c',
 )
 subdir('decode')
-subdir('track')
 scalar_sources = files(
   'kernels/math/math_scalar.c',
   'kernels/norm/norm_scalar.c',
@@ -49,6 +48,7 @@ avx2_sources = files(
   'kernels/image/resample_avx2.c',
 )
 subdir('motion')
+subdir('track')
 
 # Each instruction set is a library of its own, so that its flags reach no other file.
 instruction_sets = {

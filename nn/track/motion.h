@@ -4,10 +4,7 @@
  */
 #pragma once
 
-/* Each pair is x and then y. */
-typedef struct {
-    double center[2], sides[2];
-} NnTrackBox;
+#include "nn/track/box.h"
 
 typedef struct {
     double position, velocity;
@@ -17,6 +14,7 @@ typedef struct {
 
 typedef struct {
     NnMotionAxis axes[2];
+    double noise; /* The detector's, as a multiple of a good one's. */
 } NnMotion;
 
 /* What a detector should report of a motion: a distribution of boxes. */
@@ -27,7 +25,7 @@ typedef struct {
     double spread; /* The logarithm of its volume, over that of the detector's own noise. */
 } NnForecast;
 
-NnMotion nn_motion_start(const NnTrackBox *box);
+NnMotion nn_motion_start(const NnTrackBox *box, double noise);
 NnMotion nn_motion_predict(NnMotion motion, double seconds);
 void nn_motion_correct(NnMotion *motion, const NnTrackBox *box);
 /* Before correcting by a box that the prediction, over these seconds, missed by far: puts the miss
@@ -35,6 +33,9 @@ void nn_motion_correct(NnMotion *motion, const NnTrackBox *box);
 void nn_motion_swerve(NnMotion *motion, const NnTrackBox *box, double seconds);
 
 NnForecast nn_motion_forecast(const NnMotion *motion);
-/* The box's negative log-likelihood, which is 0 at best. The caller has its sides' logarithms. */
+/* The squared Mahalanobis distance. The caller has the logarithms of the box's sides. */
+double nn_forecast_distance(const NnForecast *forecast, const NnTrackBox *box,
+                            const double log_sides[2]);
+/* The box's negative log-likelihood, which is 0 at best. */
 double nn_forecast_cost(const NnForecast *forecast, const NnTrackBox *box,
                         const double log_sides[2]);

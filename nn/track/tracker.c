@@ -5,65 +5,29 @@
  *
  * The first assignment goes by likelihood rather than by overlap. So the longer ago a track was
  * seen, the further it reaches, and the less it counts against one that was seen just now. */
-#include "nn/track/tracker.h"
-
-#include <math.h>
 #include <stdlib.h>
 
 #include "nn/track/assignment.h"
-#include "nn/util.h"
+#include "nn/track/update.h"
 
-/* Costs are negative log-likelihoods. A pair that costs more than the most is no match. */
-#define MOST_COST 12.0
-#define LOST_COST 2.0
-#define UNCONFIRMED_COST 2.0
 #define SCORE_WEIGHT 1.0
 #define LEAST_SCORE 0.1
 
-/* How far from its last detection a track is sought, in sides of its box. One that has been seen
- * only once may have any velocity. */
-#define REACH 0.5
-#define FIRST_REACH 3.0
-#define MOST_SIDE_RATIO 1.25
-#define MOST_SCORE_CHANGE 0.2
-/* Detectors waver between classes such as car and truck, but then the box stays. */
-#define LEAST_IOU_ACROSS_CLASSES 0.7
+/* A track learns its colours from boxes that are covered less than this, at this rate. */
+#define MOST_COVERED 0.1
+#define APPEARANCE_RATE 0.1
 
-/* In seconds. It stands in where time stands still or runs backwards. */
-#define SHORTEST_STEP 1e-3
+/* The statistics start at these, and move at this rate for each match. */
+#define FIRST_OWN_SIMILARITY 0.9
+#define FIRST_OTHER_SIMILARITY 0.6
+#define STATISTICS_RATE 0.01
+/* The noise rises or falls until half of all matches are within this squared distance. */
+#define MEDIAN_DISTANCE 1.5
+#define LEAST_NOISE 1.0
+#define MOST_NOISE 3.0
+
 /* Keeps squares and products of lengths finite, and above zero. */
 #define LONGEST_LENGTH 1e12
-
-struct NnTrack {
-    int64_t number; /* -1 until it is confirmed. */
-    double first_seen, last_seen;
-    NnMotion motion;        /* As of `last_seen`. */
-    NnObservation detected; /* Likewise. */
-    bool has_velocity;
-    bool is_lost; /* The detector's latest look missed it. */
-
-    /* For the update that is under way. */
-    double step;
-    NnMotion predicted;
-    NnForecast forecast;
-};
-
-/* A detection that is fit to be tracked. */
-typedef struct {
-    NnObservation detection;
-    double log_sides[2], score_cost;
-    NnTrackMatch *match;
-    bool is_taken;
-} Candidate;
-
-typedef struct {
-    NnTracker *tracker;
-    const NnTrackSettings *settings;
-    double time;
-    NnTrackNumbers numbers;
-    Candidate *candidates;
-    int n_candidates;
-} Update;
 
 static bool is_usable(const NnTrackBox *box)
 {
@@ -74,82 +38,144 @@ static bool is_usable(const NnTrackBox *box)
     return true;
 }
 
-static double iou(const NnTrackBox *a, const NnTrackBox *b)
+static void add_candidate(NnTrackUpdate *update, int index)
 {
-    double shared = 1;
-    for (int i = 0; i < 2; i++) {
-        double overlap = (a->sides[i] + b->sides[i]) / 2 - fabs(a->center[i] - b->center[i]);
-        shared *= NN_CLAMP(overlap, 0, NN_MIN(a->sides[i], b->sides[i]));
+    NnObservation detection = update->input->detections[index];
+    detection.score = isnan(detection.score) ? 1 : NN_CLAMP(detection.score, 0, 1);
+    NnCandidate *added = &update->candidates[update->n_candidates++];
+    *added = (NnCandidate){.detection = detection,
+                           .index = index,
+                           .log_sides = {log(detection.box.sides[0]), log(detection.box.sides[1])},
+                           .score_cost = -SCORE_WEIGHT * log(fmax(detection.score, LEAST_SCORE)),
+                           .track = -1};
+    for (NnCandidate *other = update->candidates; other < added; other++) {
+        double shared = nn_track_box_shared_area(&detection.box, &other->detection.box);
+        /* A person at a table, or with a bag, would never be in the clear. */
+        if (!shared || other->detection.class != detection.class)
+            continue;
+        added->covered = fmax(added->covered, shared / nn_track_box_area(&detection.box));
+        other->covered = fmax(other->covered, shared / nn_track_box_area(&other->detection.box));
     }
-    return shared / (a->sides[0] * a->sides[1] + b->sides[0] * b->sides[1] - shared);
 }
 
-/* Each is negative for a pair that may match. */
-typedef double (*Cost)(const NnTrack *track, const Candidate *candidate);
-
-static double cost_by_prediction(const NnTrack *track, const Candidate *candidate)
+static void drop_track(NnTracker *tracker, int index)
 {
-    if (track->detected.class != candidate->detection.class)
-        return 0;
-    return nn_forecast_cost(&track->forecast, &candidate->detection.box, candidate->log_sides) +
-           candidate->score_cost + (track->is_lost ? LOST_COST : 0) +
-           (track->number < 0 ? UNCONFIRMED_COST : 0) - MOST_COST;
+    tracker->tracks[index] = tracker->tracks[--tracker->count];
 }
 
-/* For what is fast, bounces or changes its class, and for a camera that is knocked. */
-static double cost_by_last_detection(const NnTrack *track, const Candidate *candidate)
+static void report_end(const NnTrack *track, NnTrackListener listener)
 {
-    const NnTrackBox *last = &track->detected.box, *box = &candidate->detection.box;
-    if (track->is_lost)
-        return 0;
-    if (track->detected.class != candidate->detection.class)
-        return LEAST_IOU_ACROSS_CLASSES - iou(&track->forecast.box, box);
-    /* A changed score is a sign of hiding, and then a neighbour may be taken for it. */
-    if (fabs(candidate->detection.score - track->detected.score) > MOST_SCORE_CHANGE)
-        return 0;
-    double distance = 0, travel = 0;
-    for (int i = 0; i < 2; i++) {
-        if (NN_MAX(box->sides[i], last->sides[i]) >
-            MOST_SIDE_RATIO * NN_MIN(box->sides[i], last->sides[i]))
-            return 0;
-        double moved = (box->center[i] - last->center[i]) / last->sides[i];
-        double expected = track->motion.axes[i].velocity * track->step / last->sides[i];
-        distance += moved * moved;
-        travel += expected * expected;
+    if (track->number >= 0)
+        listener.end(listener.data, track->number);
+}
+
+static void predict_tracks(const NnTrackUpdate *update, NnTrackListener listener)
+{
+    NnTracker *tracker = update->tracker;
+    for (int i = tracker->count; i-- > 0;) {
+        NnTrack *track = &tracker->tracks[i];
+        if (nn_track_has_expired(track, update)) {
+            report_end(track, listener);
+            drop_track(tracker, i);
+            continue;
+        }
+        track->step = fmax(update->input->time - track->last_seen, NN_SHORTEST_STEP);
+        track->motion.noise = tracker->statistics.noise;
+        track->predicted = nn_motion_predict(track->motion, track->step);
+        track->forecast = nn_motion_forecast(&track->predicted);
     }
-    return sqrt(distance) / (track->has_velocity ? REACH + sqrt(travel) : FIRST_REACH) - 1;
 }
 
-static void note_sighting(const Update *update, NnTrack *track, Candidate *candidate)
+/* Where a detection should be in a later picture, if it is of the track that its box fits best. */
+static NnTrackBox box_in_picture(const NnTrackUpdate *update, const NnCandidate *candidate)
 {
-    const NnTrackSettings *settings = update->settings;
-    track->detected = candidate->detection;
-    track->last_seen = update->time;
-    track->is_lost = false;
-    if (track->number < 0 &&
-        (candidate->detection.score >= settings->start_score ||
-         update->time - track->first_seen >= settings->confirm_time - SHORTEST_STEP / 2))
-        track->number = update->numbers.next(update->numbers.data);
-    candidate->is_taken = true;
-    *candidate->match = (NnTrackMatch){
-        .track = track->number,
-        .first_seen = track->first_seen,
-        .velocity = {track->motion.axes[0].velocity, track->motion.axes[1].velocity}};
+    const NnTracker *tracker = update->tracker;
+    const NnTrackInput *input = update->input;
+    NnTrackBox box = candidate->detection.box;
+    const NnTrack *best = NULL;
+    double least = 0;
+    for (int i = 0; i < tracker->count && input->lag > 0; i++) {
+        double cost = nn_cost_by_prediction(update, &tracker->tracks[i], candidate);
+        best = cost < least ? &tracker->tracks[i] : best;
+        least = fmin(cost, least);
+    }
+    for (int i = 0; i < 2; i++)
+        box.center[i] += (best ? best->predicted.axes[i].velocity * input->lag : 0) +
+                         (tracker->doubts_camera ? 0 : input->picture_camera[i] - input->camera[i]);
+    return box;
 }
 
-static void carry_on(const Update *update, NnTrack *track, Candidate *candidate, Cost cost)
+static void sample_candidates(const NnTrackUpdate *update)
 {
+    for (int i = 0; i < update->n_candidates && update->input->picture; i++) {
+        NnCandidate *candidate = &update->candidates[i];
+        NnTrackBox box = box_in_picture(update, candidate);
+        nn_appearance_sample(&candidate->appearance, update->input->picture, &box);
+    }
+}
+
+static void learn_noise(const NnTrackUpdate *update, const NnTrack *track,
+                        const NnCandidate *candidate)
+{
+    double *noise = &update->tracker->statistics.noise;
+    double distance =
+        nn_forecast_distance(&track->forecast, &candidate->detection.box, candidate->log_sides);
+    *noise *= distance > MEDIAN_DISTANCE ? 1 + STATISTICS_RATE : 1 / (1 + STATISTICS_RATE);
+    *noise = NN_CLAMP(*noise, LEAST_NOISE, MOST_NOISE);
+}
+
+static void learn_similarity(const NnTrackUpdate *update, const NnTrack *track,
+                             const NnCandidate *candidate, double *mean)
+{
+    if (nn_appearance_is_known(&track->appearance) &&
+        track->detected.class == candidate->detection.class)
+        *mean +=
+            STATISTICS_RATE * (nn_appearance_similarity(&track->appearance, &candidate->appearance,
+                                                        update->input->picture->kernels) -
+                               *mean);
+}
+
+static void learn_appearance(const NnTrackUpdate *update, NnTrack *track,
+                             const NnCandidate *candidate)
+{
+    NnTracker *tracker = update->tracker;
+    if (!nn_appearance_is_known(&candidate->appearance))
+        return;
+    if (!nn_appearance_is_known(&track->appearance)) {
+        track->appearance = candidate->appearance;
+        return;
+    }
+    if (candidate->covered > MOST_COVERED)
+        return;
+    /* Each other track takes its turn. */
+    const NnTrack *other = &tracker->tracks[tracker->n_comparisons++ % (unsigned)tracker->count];
+    learn_similarity(update, track, candidate, &tracker->statistics.own_similarity);
+    if (other != track)
+        learn_similarity(update, other, candidate, &tracker->statistics.other_similarity);
+    nn_appearance_blend(&track->appearance, &candidate->appearance,
+                        fmax(APPEARANCE_RATE, 1.0 / track->n_detections),
+                        update->input->picture->kernels);
+}
+
+static void carry_on(const NnTrackUpdate *update, int index, NnCandidate *candidate,
+                     NnTrackCost cost)
+{
+    NnTrack *track = &update->tracker->tracks[index];
     const NnTrackBox *box = &candidate->detection.box;
     track->motion = track->predicted;
-    if (cost == cost_by_last_detection && track->detected.class == candidate->detection.class)
+    if (cost == nn_cost_by_prediction)
+        learn_noise(update, track, candidate);
+    else if (track->detected.class == candidate->detection.class)
         nn_motion_swerve(&track->motion, box, track->step);
     nn_motion_correct(&track->motion, box);
-    track->has_velocity = true;
-    note_sighting(update, track, candidate);
+    nn_track_note_detection(track, update, candidate);
+    learn_appearance(update, track, candidate);
+    candidate->track = index;
 }
 
 /* Assigns free candidates to the `*n_open` tracks that `open` lists, and leaves the rest there. */
-static NnStatus assign(const Update *update, Cost cost, int *open, int *n_open, NnError *error)
+static NnStatus assign(const NnTrackUpdate *update, NnTrackCost cost, int *open, int *n_open,
+                       NnError *error)
 {
     NnTrack *tracks = update->tracker->tracks;
     int n_rows = *n_open, n_columns = update->n_candidates, columns[NN_MAX_TRACKS];
@@ -160,8 +186,8 @@ static NnStatus assign(const Update *update, Cost cost, int *open, int *n_open, 
         return nn_fail(error, NN_NO_MEMORY, "out of memory for matching %d tracks", n_rows);
     for (int row = 0; row < n_rows; row++)
         for (int i = 0; i < n_columns; i++) {
-            const Candidate *candidate = &update->candidates[i];
-            double value = candidate->is_taken ? 0 : cost(&tracks[open[row]], candidate);
+            const NnCandidate *candidate = &update->candidates[i];
+            double value = candidate->track >= 0 ? 0 : cost(update, &tracks[open[row]], candidate);
             costs[row * n_columns + i] = value < 0 ? (float)value : 0;
         }
     NnStatus status = nn_assign(costs, n_rows, n_columns, columns, error);
@@ -171,112 +197,138 @@ static NnStatus assign(const Update *update, Cost cost, int *open, int *n_open, 
         if (columns[row] < 0)
             open[(*n_open)++] = open[row];
         else
-            carry_on(update, &tracks[open[row]], &update->candidates[columns[row]], cost);
+            carry_on(update, open[row], &update->candidates[columns[row]], cost);
     }
     return status;
 }
 
-static void end_old_tracks(const Update *update)
+static NnStatus carry_tracks_on(const NnTrackUpdate *update, NnError *error)
 {
-    NnTracker *tracker = update->tracker;
-    int kept = 0;
-    for (const NnTrack *track = tracker->tracks; track && track < tracker->tracks + tracker->count;
-         track++) {
-        double unseen = update->time - track->last_seen;
-        if (unseen <= update->settings->max_lost_time &&
-            (track->number >= 0 || !track->is_lost || unseen <= update->settings->confirm_time))
-            tracker->tracks[kept++] = *track;
-    }
-    tracker->count = kept;
-}
-
-static NnStatus carry_tracks_on(const Update *update, NnError *error)
-{
-    NnTrack *tracks = update->tracker->tracks;
     int open[NN_MAX_TRACKS], n_open = update->tracker->count;
-    for (int i = 0; i < n_open; i++) {
-        open[i] = i;
-        tracks[i].step = fmax(update->time - tracks[i].last_seen, SHORTEST_STEP);
-        tracks[i].predicted = nn_motion_predict(tracks[i].motion, tracks[i].step);
-        tracks[i].forecast = nn_motion_forecast(&tracks[i].predicted);
-    }
-    NN_TRY(assign(update, cost_by_prediction, open, &n_open, error));
-    NN_TRY(assign(update, cost_by_last_detection, open, &n_open, error));
     for (int i = 0; i < n_open; i++)
-        tracks[open[i]].is_lost = true;
+        open[i] = i;
+    NN_TRY(assign(update, nn_cost_by_prediction, open, &n_open, error));
+    NN_TRY(assign(update, nn_cost_by_last_detection, open, &n_open, error));
+    for (int i = 0; i < n_open; i++)
+        update->tracker->tracks[open[i]].is_lost = true;
     return NN_OK;
 }
 
-/* When the tracker is full, that of the track which has been lost longest. There is one, since
- * there are no more candidates than places. NULL if memory runs out. */
-static NnTrack *find_place(NnTracker *tracker)
+/* Ends the track that has been lost longest, and returns its index. A full tracker has one, since
+ * there are no more candidates than slots. */
+static int evict(const NnTracker *tracker, NnTrackListener listener)
 {
-    if (tracker->count == NN_MAX_TRACKS) {
-        NnTrack *oldest = NULL;
-        for (NnTrack *track = tracker->tracks; track < tracker->tracks + tracker->count; track++)
-            if (track->is_lost && (!oldest || track->last_seen < oldest->last_seen))
-                oldest = track;
-        return oldest;
-    }
+    const NnTrack *tracks = tracker->tracks;
+    int oldest = 0;
+    for (int i = 1; i < tracker->count; i++)
+        if (tracks[i].is_lost &&
+            (!tracks[oldest].is_lost || tracks[i].last_seen < tracks[oldest].last_seen))
+            oldest = i;
+    report_end(&tracks[oldest], listener);
+    return oldest;
+}
+
+/* Returns the index of a free slot, or -1 if memory runs out. */
+static int find_slot(NnTracker *tracker, NnTrackListener listener)
+{
+    if (tracker->count == NN_MAX_TRACKS)
+        return evict(tracker, listener);
     if (tracker->count == tracker->capacity) {
         int capacity = NN_CLAMP(2 * tracker->capacity, 16, NN_MAX_TRACKS);
         NnTrack *tracks = realloc(tracker->tracks, sizeof *tracks * capacity);
         if (!tracks)
-            return NULL;
+            return -1;
         tracker->tracks = tracks;
         tracker->capacity = capacity;
     }
-    return &tracker->tracks[tracker->count++];
+    return tracker->count++;
 }
 
-static NnStatus start_tracks(const Update *update, NnError *error)
+static NnStatus start_tracks(const NnTrackUpdate *update, NnTrackListener listener, NnError *error)
 {
     for (int i = 0; i < update->n_candidates; i++) {
-        Candidate *candidate = &update->candidates[i];
-        if (candidate->is_taken)
+        NnCandidate *candidate = &update->candidates[i];
+        if (candidate->track >= 0)
             continue;
-        NnTrack *track = find_place(update->tracker);
-        if (!track)
+        candidate->track = find_slot(update->tracker, listener);
+        if (candidate->track < 0)
             return nn_fail(error, NN_NO_MEMORY, "out of memory for a new track");
-        *track = (NnTrack){.number = -1,
-                           .first_seen = update->time,
-                           .motion = nn_motion_start(&candidate->detection.box)};
-        note_sighting(update, track, candidate);
+        NnTrack *track = &update->tracker->tracks[candidate->track];
+        nn_track_start(track, update, candidate);
+        learn_appearance(update, track, candidate);
     }
     return NN_OK;
 }
 
-static Candidate candidate_of(NnObservation detection, NnTrackMatch *match)
+/* A lost track that had this number expires at the next update, and its end is no one's. */
+static void give_number(const NnTracker *tracker, NnTrack *track, int64_t number)
 {
-    detection.score = isnan(detection.score) ? 1 : NN_CLAMP(detection.score, 0, 1);
-    return (Candidate){.detection = detection,
-                       .log_sides = {log(detection.box.sides[0]), log(detection.box.sides[1])},
-                       .score_cost = -SCORE_WEIGHT * log(fmax(detection.score, LEAST_SCORE)),
-                       .match = match};
+    for (NnTrack *other = tracker->tracks; other < tracker->tracks + tracker->count; other++)
+        if (other->number == number) {
+            other->number = -1;
+            other->last_seen = -INFINITY;
+        }
+    track->number = number;
 }
 
-NnStatus nn_tracker_update(NnTracker *tracker, const NnTrackSettings *settings, double time,
-                           const NnObservation *detections, int count, NnTrackNumbers numbers,
+static void give_matches(const NnTrackUpdate *update, NnTrackListener listener,
+                         NnTrackMatch *matches)
+{
+    const NnCandidate *first = update->candidates, *end = first + update->n_candidates;
+    for (const NnCandidate *candidate = first; candidate < end; candidate++) {
+        const NnTrack *track = &update->tracker->tracks[candidate->track];
+        matches[candidate->index] = (NnTrackMatch){
+            .track = track->number,
+            .first_seen = track->first_seen,
+            .velocity = {track->motion.axes[0].velocity, track->motion.axes[1].velocity}};
+    }
+    for (const NnCandidate *candidate = first; candidate < end; candidate++) {
+        NnTrack *track = &update->tracker->tracks[candidate->track];
+        if (track->number >= 0 || !nn_track_has_earned_number(track, update->settings))
+            continue;
+        give_number(update->tracker, track, listener.start(listener.data, candidate->index));
+        matches[candidate->index].track = track->number;
+    }
+}
+
+NnStatus nn_tracker_update(NnTracker *tracker, const NnTrackSettings *settings,
+                           const NnTrackInput *input, NnTrackListener listener,
                            NnTrackMatch *matches, NnError *error)
 {
-    Update update = {.tracker = tracker,
-                     .settings = settings,
-                     .time = time,
-                     .numbers = numbers,
-                     .candidates = malloc(sizeof(Candidate) * NN_CLAMP(count, 1, NN_MAX_TRACKS))};
+    NnTrackUpdate update = {
+        .tracker = tracker,
+        .settings = settings,
+        .input = input,
+        .candidates = malloc(sizeof(NnCandidate) * NN_CLAMP(input->count, 1, NN_MAX_TRACKS))};
     if (!update.candidates)
-        return nn_fail(error, NN_NO_MEMORY, "out of memory for %d detections", count);
-    for (int i = 0; i < count; i++) {
+        return nn_fail(error, NN_NO_MEMORY, "out of memory for %d detections", input->count);
+    if (!tracker->statistics.noise)
+        tracker->statistics = (NnTrackStatistics){1, FIRST_OWN_SIMILARITY, FIRST_OTHER_SIMILARITY};
+    for (int i = 0; i < input->count; i++) {
         matches[i] = (NnTrackMatch){.track = -1};
-        if (update.n_candidates < NN_MAX_TRACKS && is_usable(&detections[i].box))
-            update.candidates[update.n_candidates++] = candidate_of(detections[i], &matches[i]);
+        if (update.n_candidates < NN_MAX_TRACKS && is_usable(&input->detections[i].box))
+            add_candidate(&update, i);
     }
-    end_old_tracks(&update);
+    predict_tracks(&update, listener);
+    nn_shift_tracks(&update);
+    sample_candidates(&update);
     NnStatus status = carry_tracks_on(&update, error);
     if (status == NN_OK)
-        status = start_tracks(&update, error);
+        status = start_tracks(&update, listener, error);
+    if (status == NN_OK)
+        give_matches(&update, listener, matches);
+    tracker->time = input->time;
     free(update.candidates);
     return status;
+}
+
+void nn_tracker_expire(NnTracker *tracker, double time, NnTrackListener listener)
+{
+    for (int i = tracker->count; i-- > 0;)
+        if (tracker->tracks[i].last_seen < time) {
+            report_end(&tracker->tracks[i], listener);
+            drop_track(tracker, i);
+        }
 }
 
 void nn_tracker_clear(NnTracker *tracker)

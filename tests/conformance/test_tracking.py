@@ -96,12 +96,12 @@ def test_a_track_waits_by_time(rate, limit, last):
     assert tracks(followed) == [[1]] * rate + [[]] * rate + [[last]] * rate
 
 
-def test_a_weak_object_must_last_to_get_a_track():
+def test_with_confirm_time_a_weak_object_must_last_to_get_a_track():
     scene = [[box(10, score=0.3 if i else 0.9), box(80, score=0.3)] for i in range(10)]
     scene[2].append(box(150, score=0.5))
     expected = [[1, None]] * 6 + [[1, 2]] * 4
     expected[2] = [1, None, None]
-    assert tracks(follow(scene)) == expected
+    assert tracks(follow(scene, settings="confirm-time=200000000")) == expected
     for settings in ("start-score=0", "confirm-time=0"):
         assert tracks(follow(scene, settings=settings))[2] == [1, 2, 3]
 

@@ -46,9 +46,44 @@ static void test_assignment_is_the_best(void)
     }
 }
 
-static int64_t count_up(void *count)
+/* Numbers the tracks from 0, and checks that each ends once. */
+typedef struct {
+    NnTracker tracker;
+    GByteArray *has_ended;
+    int n_open;
+} Counted;
+
+static int64_t on_start(void *data, int detection)
 {
-    return (*(int64_t *)count)++;
+    Counted *counted = data;
+    counted->n_open++;
+    return g_byte_array_append(counted->has_ended, &(guint8){FALSE}, 1)->len - 1;
+}
+
+static void on_end(void *data, int64_t number)
+{
+    Counted *counted = data;
+    g_assert_false(counted->has_ended->data[number]);
+    counted->has_ended->data[number] = TRUE;
+    counted->n_open--;
+}
+
+static void update(Counted *counted, const NnTrackSettings *settings, NnTrackInput input,
+                   NnTrackMatch *matches)
+{
+    g_assert_cmpint(nn_tracker_update(&counted->tracker, settings, &input,
+                                      (NnTrackListener){on_start, on_end, counted}, matches, NULL),
+                    ==, NN_OK);
+    for (int i = 0; i < input.count; i++)
+        g_assert_true(matches[i].track < 0 || !counted->has_ended->data[matches[i].track]);
+}
+
+static void finish(Counted *counted)
+{
+    nn_tracker_expire(&counted->tracker, INFINITY, (NnTrackListener){on_start, on_end, counted});
+    g_assert_cmpint(counted->n_open, ==, 0);
+    nn_tracker_clear(&counted->tracker);
+    g_byte_array_unref(counted->has_ended);
 }
 
 static double any_number(GRand *random, double usual)
@@ -62,15 +97,16 @@ static void test_any_input_gives_distinct_tracks_and_finite_velocities(void)
 {
     static const double steps[] = {0.03, 0.03, 0.03, 0.1, 0, -0.5, 1e-9, 1.5, 1e6};
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
-    NnTrackSettings settings = {.start_score = 0.6, .confirm_time = 0.2, .max_lost_time = 2e6};
-    NnTracker tracker = {0};
-    int64_t next = 0, n_carried_on = 0;
+    NnTrackSettings settings = {.start_score = 0.6, .max_lost_time = 2e6, .max_exit_time = 1};
+    Counted counted = {.has_ended = g_byte_array_new()};
+    int64_t n_carried_on = 0;
     double time = 0;
     for (int round = 0; round < 3000; round++) {
         NnObservation detections[8];
         NnTrackMatch matches[8];
         int count = g_rand_int_range(random, 0, 9);
-        int64_t first_new = next;
+        int64_t first_new = counted.has_ended->len;
+        settings.confirm_time = round / 500 % 2 ? 0.2 : NAN;
         for (int i = 0; i < count; i++)
             detections[i] =
                 (NnObservation){.box = {.center = {any_number(random, 99), any_number(random, 99)},
@@ -78,11 +114,10 @@ static void test_any_input_gives_distinct_tracks_and_finite_velocities(void)
                                 .score = any_number(random, 1),
                                 .class = g_rand_boolean(random)};
         time += steps[g_rand_int_range(random, 0, G_N_ELEMENTS(steps))];
-        g_assert_cmpint(nn_tracker_update(&tracker, &settings, time, detections, count,
-                                          (NnTrackNumbers){count_up, &next}, matches, NULL),
-                        ==, NN_OK);
+        update(&counted, &settings, (NnTrackInput){time, detections, count, {{50, 50}, {100, 100}}},
+               matches);
         for (int i = 0; i < count; i++) {
-            g_assert_true(matches[i].track >= -1 && matches[i].track < next);
+            g_assert_true(matches[i].track >= -1 && matches[i].track < counted.has_ended->len);
             g_assert_true(isfinite(matches[i].velocity[0] + matches[i].velocity[1]));
             for (int k = 0; k < i && matches[i].track >= 0; k++)
                 g_assert_cmpint(matches[i].track, !=, matches[k].track);
@@ -90,16 +125,15 @@ static void test_any_input_gives_distinct_tracks_and_finite_velocities(void)
         }
     }
     g_assert_cmpint(n_carried_on, >, 100);
-    nn_tracker_clear(&tracker);
+    finish(&counted);
 }
 
 /* One object stays, while others come and go and their tracks would wait for ever. */
 static void test_a_full_tracker_drops_the_longest_lost(void)
 {
     enum { COUNT = 33 };
-    NnTrackSettings settings = {.max_lost_time = 1e10};
-    NnTracker tracker = {0};
-    int64_t next = 0;
+    NnTrackSettings settings = {.max_lost_time = 1e10, .max_exit_time = 1e10};
+    Counted counted = {.has_ended = g_byte_array_new()};
     for (int round = 0; round < 50; round++) {
         NnObservation detections[COUNT];
         NnTrackMatch matches[COUNT];
@@ -107,14 +141,12 @@ static void test_a_full_tracker_drops_the_longest_lost(void)
             detections[i] =
                 (NnObservation){.box = {.center = {100 * i, i ? 100 * round : 0}, .sides = {9, 9}},
                                 .class = i ? round : 0};
-        g_assert_cmpint(nn_tracker_update(&tracker, &settings, round, detections, COUNT,
-                                          (NnTrackNumbers){count_up, &next}, matches, NULL),
-                        ==, NN_OK);
+        update(&counted, &settings, (NnTrackInput){round, detections, COUNT}, matches);
         g_assert_cmpint(matches[0].track, ==, 0);
         g_assert_cmpint(matches[COUNT - 1].track, ==, (round + 1) * (COUNT - 1));
-        g_assert_cmpint(tracker.count, ==, MIN(next, NN_MAX_TRACKS));
+        g_assert_cmpint(counted.n_open, ==, MIN(counted.has_ended->len, NN_MAX_TRACKS));
     }
-    nn_tracker_clear(&tracker);
+    finish(&counted);
 }
 
 int main(int argc, char **argv)

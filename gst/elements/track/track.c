@@ -2,8 +2,11 @@
 /* nntrack: gives each object a number that lasts from frame to frame.
  *
  * ... ! nnattach name=a labels=coco.txt ! nntrack ! nnoverlay ! videoconvert ! autovideosink */
+#include <math.h>
+
 #include "gst/base/video/filter.h"
 #include "gst/elements/elements.h"
+#include "gst/elements/track/pixels.h"
 #include "gst/elements/track/timeline.h"
 #include "gst/elements/track/tracking.h"
 
@@ -12,6 +15,7 @@ typedef struct {
     /* The streaming thread's. */
     GstNnTimeline timeline;
     GstNnTracking tracking;
+    GstNnTrackPixels pixels;
     gboolean has_warned_of_gaps;
 } GstNnTrack;
 
@@ -35,13 +39,16 @@ static NnStatus load_time(const GstNnSettings *settings, const char *name, gbool
 
 static NnStatus load(GstElement *element, GstNnSettings *settings, gpointer data, NnError *error)
 {
-    NnTrackSettings *loaded = &((GstNnTrackingSettings *)data)->tracker;
-    ((GstNnTrackingSettings *)data)->follows_gaps =
-        !gst_nn_settings_is_set(settings, "max-lost-time");
+    GstNnTrackingSettings *tracking = data;
+    NnTrackSettings *loaded = &tracking->tracker;
+    tracking->follows_gaps = !gst_nn_settings_is_set(settings, "max-lost-time");
+    tracking->reads_pixels = gst_nn_settings_int(settings, "appearance");
     loaded->start_score = gst_nn_settings_number(settings, "start-score");
     if (!(loaded->start_score >= 0 && loaded->start_score <= 1))
         return nn_invalid(error, "start-score %g is outside 0..1", loaded->start_score);
-    NN_TRY(load_time(settings, "confirm-time", TRUE, &loaded->confirm_time, error));
+    loaded->confirm_time = NAN;
+    if (gst_nn_settings_is_set(settings, "confirm-time"))
+        NN_TRY(load_time(settings, "confirm-time", TRUE, &loaded->confirm_time, error));
     return load_time(settings, "max-lost-time", FALSE, &loaded->max_lost_time, error);
 }
 
@@ -68,25 +75,37 @@ static NnStatus process(GstNnVideoFilter *filter, GstNnVideoFrame *frame, NnErro
     GstNnFrameTime time = {
         gst_nn_timeline_advance(&self->timeline, frame->running_time, frame->duration),
         frame->running_time};
-    NN_TRY(gst_nn_tracking_apply(&self->tracking, frame->settings, time,
-                                 gst_nn_results_make_writable(&frame->results), error));
-    warn_of_gaps(self, frame->settings);
+    const GstNnTrackingSettings *settings = frame->settings;
+    NnStatus status = gst_nn_tracking_apply(
+        &self->tracking, settings, time,
+        settings->reads_pixels ? gst_nn_track_pixels_map(&self->pixels, frame->buffer) : NULL,
+        gst_nn_results_make_writable(&frame->results), error);
+    gst_nn_track_pixels_unmap(&self->pixels);
+    warn_of_gaps(self, settings);
+    return status;
+}
+
+static NnStatus set_format(GstNnVideoFilter *filter, GstCaps *caps, NnError *error)
+{
+    gst_nn_track_pixels_set_caps(&((GstNnTrack *)filter)->pixels, caps);
     return NN_OK;
 }
 
-static void start_stream(GstNnVideoFilter *filter)
+static void end_stream(GstNnVideoFilter *filter, GstNnResults *results)
 {
     GstNnTrack *self = (GstNnTrack *)filter;
-    gst_nn_tracking_end_tracks(&self->tracking);
+    gst_nn_tracking_end_tracks(&self->tracking, results);
     self->timeline = GST_NN_TIMELINE_INIT;
 }
 
 static gboolean stop(GstBaseTransform *base)
 {
     GstNnTrack *self = (GstNnTrack *)base;
+    /* This comes first, since it ends the tracks. */
+    gboolean has_stopped = GST_BASE_TRANSFORM_CLASS(gst_nn_track_parent_class)->stop(base);
     gst_nn_tracking_clear(&self->tracking);
     self->has_warned_of_gaps = FALSE;
-    return GST_BASE_TRANSFORM_CLASS(gst_nn_track_parent_class)->stop(base);
+    return has_stopped;
 }
 
 static void gst_nn_track_class_init(GstNnTrackClass *klass)
@@ -95,32 +114,46 @@ static void gst_nn_track_class_init(GstNnTrackClass *klass)
         GST_ELEMENT_CLASS(klass), "Object tracker", "Filter/Analyzer/Video",
         "Gives each object a number that lasts, and moves its box between the model's results",
         GST_NN_AUTHOR);
-    /* No pixel is read, so the frames may be in any memory. */
+    /* It can do without pixels, so the frames may be in any memory. */
     gst_nn_add_pad_templates(GST_ELEMENT_CLASS(klass), GST_NN_ANY_VIDEO_CAPS,
                              GST_NN_ANY_VIDEO_CAPS);
     GParamSpec *properties[] = {
         gst_nn_double_property(
             "start-score", "The score at which a new object gets a track at once", "0 to 1", 0.6),
-        gst_nn_uint64_property(
-            "confirm-time",
-            "How long an object with a lower score must be seen to get a track, in nanoseconds",
-            200 * GST_MSECOND),
+        gst_nn_follows_stream(
+            gst_nn_uint64_property("confirm-time",
+                                   "How long an object with a lower score must be seen to get a "
+                                   "track, in nanoseconds; unset, it must move",
+                                   200 * GST_MSECOND)),
         gst_nn_follows_stream(gst_nn_uint64_property(
             "max-lost-time",
             "How long a track waits for its object to be seen again, in nanoseconds; unset, longer "
-            "for a model whose results are far apart",
-            2 * GST_SECOND)),
+            "for a model whose results are far apart, and shorter for an object that has left the "
+            "frame",
+            4 * GST_SECOND)),
+        gst_nn_bool_property("appearance",
+                             "Also match objects by their colours, and measure the camera's "
+                             "movement, where the pixels can be read cheaply",
+                             TRUE),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(properties); i++)
         gst_nn_add_property(klass, &klass->schema, properties[i]);
+    gst_nn_video_filter_add_post_messages(klass);
     klass->schema.loaded_size = sizeof(GstNnTrackingSettings);
     klass->schema.load = load;
     klass->parent.stop = stop;
-    klass->start_stream = start_stream;
+    klass->set_format = set_format;
+    klass->end_stream = end_stream;
     klass->process = process;
 }
 
 static void gst_nn_track_init(GstNnTrack *self)
 {
+    NnSimd simd = NN_SIMD_NONE;
+    /* nnconvert reports a bad NN_SIMD. */
+    if (nn_simd_choose(&simd, NULL) != NN_OK)
+        simd = NN_SIMD_NONE;
+    nn_track_kernels_init(&self->pixels.kernels, simd);
+    nn_camera_init(&self->tracking.camera, simd);
     self->timeline = GST_NN_TIMELINE_INIT;
 }

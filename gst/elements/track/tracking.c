@@ -7,6 +7,8 @@
 #define GAPS_TO_WAIT 2.5
 /* A pause in the video of this many gaps is a stall, and says nothing of the model's rate. */
 #define GAPS_OF_A_STALL 4
+/* In seconds: how long a track waits once it has moved out of the frame. */
+#define EXIT_TIME 0.5
 
 /* The tracker of one model's objects. */
 typedef struct {
@@ -24,13 +26,39 @@ typedef struct {
     GstNnTracking *tracking;
     const GstNnTrackingSettings *settings;
     GstNnFrameTime time;
+    const NnTrackPicture *picture; /* Or NULL. */
     GstNnResults *results;
     NnCoordinateMap to_tracker;
 } Step;
 
-static int64_t take_number(void *series)
+/* What a tracker's listener works on. Only `step` is needed to end tracks. */
+typedef struct {
+    const Step *step;
+    guint64 model_id;
+    const GPtrArray *objects;
+    const NnTrackMatch *matches;
+} Listening;
+
+static int64_t on_start(void *data, int detection)
 {
-    return gst_nn_track_series_next(series);
+    const Listening *listening = data;
+    GstNnOpenTracks *open = &listening->step->tracking->open;
+    GstNnResults *results = listening->step->results;
+    const GstNnObject *object = listening->objects->pdata[detection];
+    gint64 held = gst_nn_open_tracks_resume(open, listening->model_id, object, results->frame,
+                                            listening->matches, listening->objects->len);
+    return held >= 0 ? held : gst_nn_open_tracks_start(open, listening->model_id, object, results);
+}
+
+static void on_end(void *data, int64_t number)
+{
+    gst_nn_open_tracks_give_up(&((const Listening *)data)->step->tracking->open, number);
+}
+
+static void expire_tracks(const Step *step, Model *model, double seen_before)
+{
+    nn_tracker_expire(&model->tracker, seen_before,
+                      (NnTrackListener){.end = on_end, .data = &(Listening){.step = step}});
 }
 
 static double to_seconds(GstClockTime time)
@@ -66,6 +94,12 @@ static Model *find_model(const Step *step, guint64 model_id)
     return &g_array_index(models, Model, models->len - 1);
 }
 
+/* How long something waits that waits at least `least`, where results come `gap` apart. */
+static double wait_for(const Step *step, double least, double gap)
+{
+    return MAX(least, step->settings->follows_gaps ? GAPS_TO_WAIT * gap : 0);
+}
+
 /* Notes the time since the last frame, and frees the trackers of models that have gone for good, as
  * a mixer's input may. */
 static void update_models(const Step *step)
@@ -80,16 +114,17 @@ static void update_models(const Step *step)
         double wait = MAX(step->settings->tracker.max_lost_time, GAPS_TO_WAIT * model->gap);
         model->longest_step = MAX(model->longest_step, step->time.time - tracking->previous_time);
         if (model->model_id && !has_run(step->results, model->model_id) &&
-            !(step->time.time - model->result_time <= wait))
+            !(step->time.time - model->result_time <= wait)) {
+            expire_tracks(step, model, INFINITY);
             g_array_remove_index_fast(tracking->models, i);
+        }
     }
     tracking->previous_time = step->time.time;
 }
 
-/* Returns how long a track waits, now that the model has given a new result. */
-static double note_result(const Step *step, Model *model)
+/* Returns the tracker's settings, now that the model has given a new result. */
+static NnTrackSettings note_result(const Step *step, Model *model)
 {
-    const GstNnTrackingSettings *settings = step->settings;
     double gap = isnan(model->result_time) ? 0 : step->time.time - model->result_time;
     /* Other elements' regions come only with objects, so their rate is that of the frames. */
     gap = model->model_id ? gap : MIN(gap, model->longest_step);
@@ -99,17 +134,43 @@ static double note_result(const Step *step, Model *model)
     model->gap = gap;
     model->result_time = step->time.time;
     model->longest_step = 0;
-    return MAX(settings->tracker.max_lost_time,
-               settings->follows_gaps ? GAPS_TO_WAIT * usual_gap : 0);
+    NnTrackSettings settings = step->settings->tracker;
+    settings.max_lost_time = wait_for(step, settings.max_lost_time, usual_gap);
+    settings.max_exit_time =
+        step->settings->follows_gaps ? wait_for(step, EXIT_TIME, usual_gap) : INFINITY;
+    return settings;
 }
 
-static NnObservation observation_of(const GstNnObject *object, const NnCoordinateMap *map)
+/* Tracks must also end while no result comes: where other elements have found nothing, or a model
+ * has stopped. A model's first gap may be of any length. */
+static void note_no_result(const Step *step, Model *model)
 {
-    GstNnBox box = gst_nn_box_map(object->box, map);
-    return (NnObservation){.box = {.center = {box.x + box.width / 2, box.y + box.height / 2},
-                                   .sides = {box.width, box.height}},
-                           .score = object->class.score,
-                           .class = g_str_hash(object->class.label)};
+    double gap = model->model_id ? model->gap : model->longest_step;
+    if (gap)
+        expire_tracks(step, model,
+                      step->time.time - wait_for(step, step->settings->tracker.max_lost_time, gap));
+}
+
+static NnTrackBox box_for_tracker(const Step *step, GstNnBox in_frame)
+{
+    GstNnBox box = gst_nn_box_map(in_frame, &step->to_tracker);
+    return (NnTrackBox){.center = {box.x + box.width / 2, box.y + box.height / 2},
+                        .sides = {box.width, box.height}};
+}
+
+static void update_camera(const Step *step)
+{
+    const GPtrArray *objects = step->results->objects;
+    g_autofree NnTrackBox *boxes = g_new(NnTrackBox, objects->len);
+    for (guint i = 0; i < objects->len; i++)
+        boxes[i] = box_for_tracker(step, ((const GstNnObject *)objects->pdata[i])->box);
+    nn_camera_update(&step->tracking->camera, step->time.time, step->picture, boxes,
+                     (int)objects->len);
+}
+
+static NnCameraPosition camera_before(const Step *step, GstClockTime lag)
+{
+    return nn_camera_position(&step->tracking->camera, step->time.time - to_seconds(lag));
 }
 
 static NnStatus update_tracker(const Step *step, Model *model, const GPtrArray *objects,
@@ -125,14 +186,26 @@ static NnStatus update_tracker(const Step *step, Model *model, const GPtrArray *
     GstClockTime lag = objects->len ? GST_CLOCK_TIME_NONE : 0;
     for (guint i = 0; i < objects->len; i++) {
         const GstNnObject *object = objects->pdata[i];
-        observations[i] = observation_of(object, &step->to_tracker);
+        observations[i] = (NnObservation){box_for_tracker(step, object->box), object->class.score,
+                                          g_str_hash(object->class.label)};
         lag = MIN(lag, object->lag);
     }
-    NnTrackSettings settings = step->settings->tracker;
-    settings.max_lost_time = note_result(step, model);
-    NN_TRY(nn_tracker_update(
-        &model->tracker, &settings, step->time.time - to_seconds(lag), observations,
-        (int)objects->len, (NnTrackNumbers){take_number, step->tracking->series}, matches, error));
+    const NnCameraPosition then = camera_before(step, lag), now = camera_before(step, 0);
+    const NnTrackInput input = {
+        .time = step->time.time - to_seconds(lag),
+        .detections = observations,
+        .count = (int)objects->len,
+        .frame = box_for_tracker(
+            step, gst_nn_box_of_rect(step->picture ? step->picture->shown : step->results->frame)),
+        .camera = {then.position[0], then.position[1]},
+        .picture = step->picture,
+        .lag = to_seconds(lag),
+        .picture_camera = {now.position[0], now.position[1]},
+    };
+    const NnTrackSettings settings = note_result(step, model);
+    Listening listening = {step, model->model_id, objects, matches};
+    NN_TRY(nn_tracker_update(&model->tracker, &settings, &input,
+                             (NnTrackListener){on_start, on_end, &listening}, matches, error));
     g_array_set_size(model->matches, 0);
     for (guint i = 0; i < objects->len; i++) {
         guint index = ((const GstNnObject *)objects->pdata[i])->detection_index;
@@ -143,22 +216,38 @@ static NnStatus update_tracker(const Step *step, Model *model, const GPtrArray *
     return NN_OK;
 }
 
+/* How far something has moved in this frame's pixels over the last `lag`, with the camera. */
+static GstNnPoint movement_over(const Step *step, const Model *model, const NnTrackMatch *match,
+                                GstClockTime lag)
+{
+    const NnCameraPosition now = camera_before(step, 0),
+                           then = model->tracker.doubts_camera ? now : camera_before(step, lag);
+    double moved[2];
+    for (int i = 0; i < 2; i++)
+        moved[i] = match->velocity[i] * to_seconds(lag) + (now.position[i] - then.position[i]);
+    return (GstNnPoint){moved[0] / step->to_tracker.xx, moved[1] / step->to_tracker.yy};
+}
+
 /* Moves an object to where it should be by this frame. A second model may have seen a later frame
  * than the first, so each part has a lag of its own. An object that has left gets an empty box. */
-static void catch_up(GstNnObject *object, GstNnPoint velocity, NnRect frame)
+static void catch_up(const Step *step, const Model *model, const NnTrackMatch *match,
+                     GstNnObject *object)
 {
+    const NnRect frame = step->results->frame;
     for (guint i = object->n_parts; i-- > 0;) {
-        double lag = to_seconds(object->parts[i].lag);
-        NnCoordinateMap shift = {.xx = 1, .yy = 1, .x0 = velocity.x * lag, .y0 = velocity.y * lag};
+        GstNnPoint moved = movement_over(step, model, match, object->parts[i].lag);
+        if (!moved.x && !moved.y)
+            continue;
         object->parts[i].lag = 0;
-        if (lag > 0)
-            gst_nn_object_move_part(object, i, &shift, frame);
+        gst_nn_object_move_part(
+            object, i, &(NnCoordinateMap){.xx = 1, .yy = 1, .x0 = moved.x, .y0 = moved.y}, frame);
     }
-    if (!object->lag)
+    GstNnPoint moved = movement_over(step, model, match, object->lag);
+    if (!moved.x && !moved.y)
         return;
     object->unclipped = gst_nn_object_get_unclipped_box(object, frame);
-    object->unclipped.x += velocity.x * to_seconds(object->lag);
-    object->unclipped.y += velocity.y * to_seconds(object->lag);
+    object->unclipped.x += moved.x;
+    object->unclipped.y += moved.y;
     object->box = gst_nn_box_intersect(object->unclipped, gst_nn_box_of_rect(frame));
     object->lag = 0;
     if (!gst_nn_box_round(object->box, frame).width)
@@ -209,10 +298,6 @@ static void restore_cached_parts(GstNnTrackCache *cache, gint64 track, GstNnObje
 
 static void give_track(const Step *step, const NnTrackMatch *match, GstNnObject *object)
 {
-    GstNnPoint velocity = {match->velocity[0] / step->to_tracker.xx,
-                           match->velocity[1] / step->to_tracker.yy};
-    if (velocity.x || velocity.y)
-        catch_up(object, velocity, step->results->frame);
     if (match->track < 0)
         return;
     GstNnTrackInfo track = {
@@ -269,12 +354,17 @@ static NnStatus track_model(const Step *step, const GstNnModelRun *run, NnError 
     if (is_new) {
         NN_TRY(update_tracker(step, model, objects, error));
         model->inference_id = run->inference_id;
+    } else if (!run->inference_id && !objects->len) {
+        note_no_result(step, model);
     }
     for (guint i = 0; i < objects->len; i++) {
         GstNnObject *object = objects->pdata[i];
-        if (object->detection_index < model->matches->len)
-            give_track(step, &g_array_index(model->matches, NnTrackMatch, object->detection_index),
-                       object);
+        if (object->detection_index >= model->matches->len)
+            continue;
+        const NnTrackMatch *match =
+            &g_array_index(model->matches, NnTrackMatch, object->detection_index);
+        catch_up(step, model, match, object);
+        give_track(step, match, object);
     }
     return NN_OK;
 }
@@ -283,15 +373,15 @@ static void share_series(GstNnTracking *tracking, GstNnResults *results)
 {
     if (results->track_series) {
         /* A tracked camera has joined a mixer upstream, and may have the numbers of our tracks. */
-        if (tracking->series != results->track_series)
-            gst_nn_tracking_end_tracks(tracking);
-        g_clear_pointer(&tracking->series, gst_nn_track_series_unref);
-        tracking->series = gst_nn_track_series_ref(results->track_series);
+        if (tracking->open.series != results->track_series)
+            gst_nn_tracking_end_tracks(tracking, results);
+        g_clear_pointer(&tracking->open.series, gst_nn_track_series_unref);
+        tracking->open.series = gst_nn_track_series_ref(results->track_series);
         return;
     }
-    if (!tracking->series)
-        tracking->series = gst_nn_track_series_new();
-    results->track_series = gst_nn_track_series_ref(tracking->series);
+    if (!tracking->open.series)
+        tracking->open.series = gst_nn_track_series_new();
+    results->track_series = gst_nn_track_series_ref(tracking->open.series);
 }
 
 static void remove_departed(GstNnResults *results)
@@ -307,14 +397,24 @@ static void remove_departed(GstNnResults *results)
 }
 
 NnStatus gst_nn_tracking_apply(GstNnTracking *tracking, const GstNnTrackingSettings *settings,
-                               GstNnFrameTime time, GstNnResults *results, NnError *error)
+                               GstNnFrameTime time, NnTrackPicture *picture, GstNnResults *results,
+                               NnError *error)
 {
     share_series(tracking, results);
     if (!tracking->first_frame.width)
         tracking->first_frame = results->frame;
-    const Step step = {tracking, settings, time, results,
+    const Step step = {tracking,
+                       settings,
+                       time,
+                       picture,
+                       results,
                        gst_nn_map_between(gst_nn_box_of_rect(results->frame),
                                           gst_nn_box_of_rect(tracking->first_frame))};
+    if (picture) {
+        picture->scale[0] = 1 / step.to_tracker.xx;
+        picture->scale[1] = 1 / step.to_tracker.yy;
+    }
+    update_camera(&step);
     update_models(&step);
     NN_TRY(track_model(&step, &(GstNnModelRun){0}, error));
     for (guint i = 0; i < results->runs->len; i++) {
@@ -323,21 +423,25 @@ NnStatus gst_nn_tracking_apply(GstNnTracking *tracking, const GstNnTrackingSetti
             NN_TRY(track_model(&step, run, error));
         run->is_tracked = TRUE;
     }
+    gst_nn_open_tracks_end_lost(&tracking->open, time.running_time, settings->tracker.max_lost_time,
+                                results);
     remove_departed(results);
     gst_nn_results_record_tracks(results);
     return NN_OK;
 }
 
-void gst_nn_tracking_end_tracks(GstNnTracking *tracking)
+void gst_nn_tracking_end_tracks(GstNnTracking *tracking, GstNnResults *results)
 {
+    gst_nn_open_tracks_end_all(&tracking->open, results);
     g_clear_pointer(&tracking->models, g_array_unref);
     gst_nn_track_cache_clear(&tracking->cache);
-    *tracking = (GstNnTracking){.name = tracking->name, .series = tracking->series};
+    nn_camera_clear(&tracking->camera);
+    tracking->first_frame = (NnRect){0};
+    tracking->previous_time = tracking->longest_gap = 0;
 }
 
 void gst_nn_tracking_clear(GstNnTracking *tracking)
 {
-    gst_nn_tracking_end_tracks(tracking);
-    g_clear_pointer(&tracking->series, gst_nn_track_series_unref);
+    g_clear_pointer(&tracking->open.series, gst_nn_track_series_unref);
     g_clear_pointer(&tracking->name, g_ref_string_release);
 }

@@ -3,20 +3,22 @@
 #pragma once
 
 #include "gst/base/video/track_cache.h"
-#include "gst/nn/results/store.h"
-#include "nn/track/tracker.h"
+#include "gst/elements/track/open_tracks.h"
+#include "nn/track/camera.h"
 
 typedef struct {
     NnTrackSettings tracker;
     gboolean follows_gaps; /* The tracker's max_lost_time is only the least. */
+    gboolean reads_pixels;
 } GstNnTrackingSettings;
 
-/* Starts zeroed. */
+/* Starts zeroed, but for the camera. */
 typedef struct {
     char *name;     /* A GRefString, for the tracks that it gives. */
     GArray *models; /* Each has a tracker, since each runs on frames of its own. */
     GstNnTrackCache cache;
-    GstNnTrackSeries *series;
+    GstNnOpenTracks open;
+    NnCamera camera;
     NnRect first_frame; /* The trackers work in its pixels, whatever size later frames have. */
     double previous_time;
     double longest_gap; /* That a model has left twice in a row between its results, in seconds. */
@@ -27,10 +29,14 @@ typedef struct {
     GstClockTime running_time; /* Or none. */
 } GstNnFrameTime;
 
-/* Gives the objects their tracks, and moves those of an earlier frame to where they should be. */
+/* Gives the objects their tracks, and moves those of an earlier frame to where they should be. It
+ * adds the events of the tracks that start and end. `picture` may be NULL, and gets its scale here.
+ */
 NnStatus gst_nn_tracking_apply(GstNnTracking *tracking, const GstNnTrackingSettings *settings,
-                               GstNnFrameTime time, GstNnResults *results, NnError *error);
+                               GstNnFrameTime time, NnTrackPicture *picture, GstNnResults *results,
+                               NnError *error);
 
-/* Later tracks still get new numbers. */
-void gst_nn_tracking_end_tracks(GstNnTracking *tracking);
+/* Adds their events to the results. Later tracks still get new numbers. */
+void gst_nn_tracking_end_tracks(GstNnTracking *tracking, GstNnResults *results);
+/* After the tracks have been ended. It can be used again. */
 void gst_nn_tracking_clear(GstNnTracking *tracking);

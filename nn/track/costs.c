@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* What it costs to take a detection for a track's. Costs are negative log-likelihoods. */
+#include "nn/track/update.h"
+
+/* A pair that costs more than the most is no match. */
+#define MOST_COST 12.0
+#define LOST_COST 2.0
+#define UNCONFIRMED_COST 2.0
+/* A young track may be a second box on an object that has a track. This halves with so many
+ * detections. */
+#define YOUNG_COST 2.0
+#define YOUNG_DETECTIONS 5.0
+
+/* Colours count for a pair above this point between others' similarity and its own. */
+#define NEUTRAL_SIMILARITY 0.5
+#define APPEARANCE_WEIGHT 80.0
+/* The limit is low enough that a box which is where it should be outlasts a change of light. */
+#define MOST_APPEARANCE_COST 6.0
+#define MOST_APPEARANCE_GAIN 4.0
+#define COVERED_DISCOUNT 0.5
+
+/* How far from its last detection a track is sought, in sides of its box, and in the distance that
+ * it should have gone. One that has been seen only once may have any velocity. */
+#define REACH 0.5
+#define TRAVEL_REACH 1.0
+#define FIRST_REACH 3.0
+/* Something small may cross this fraction of the frame, up to so many of its sides. */
+#define FIRST_FRAME_REACH 0.4
+#define MOST_FIRST_REACH 8.0
+#define MOST_SIDE_RATIO 1.25
+#define MOST_SCORE_CHANGE 0.2
+#define MOST_UNLIKE_COST 3.0
+/* Detectors waver between classes such as car and truck, but then the box stays. */
+#define LEAST_IOU_ACROSS_CLASSES 0.6
+
+/* The log-likelihood ratio between two normal distributions of similarity. Where all objects look
+ * alike, their means meet, and colours count for nothing. */
+static double appearance_cost(const NnTrackUpdate *update, const NnTrack *track,
+                              const NnCandidate *candidate)
+{
+    if (!nn_appearance_is_known(&track->appearance) ||
+        !nn_appearance_is_known(&candidate->appearance))
+        return 0;
+    const NnTrackStatistics *statistics = &update->tracker->statistics;
+    double separation = fmax(statistics->own_similarity - statistics->other_similarity, 0);
+    double neutral = statistics->other_similarity + NEUTRAL_SIMILARITY * separation;
+    double similarity = nn_appearance_similarity(&track->appearance, &candidate->appearance,
+                                                 update->input->picture->kernels);
+    double cost = APPEARANCE_WEIGHT * separation * (neutral - similarity);
+    return NN_CLAMP(cost, -MOST_APPEARANCE_GAIN, MOST_APPEARANCE_COST) *
+           (1 - COVERED_DISCOUNT * candidate->covered);
+}
+
+static double track_cost(const NnTrack *track)
+{
+    return (track->is_lost ? LOST_COST : 0) +
+           (track->number < 0 && !nn_track_is_steady(track) ? UNCONFIRMED_COST : 0) +
+           YOUNG_COST * YOUNG_DETECTIONS / (YOUNG_DETECTIONS + track->n_detections - 1);
+}
+
+double nn_cost_by_prediction(const NnTrackUpdate *update, const NnTrack *track,
+                             const NnCandidate *candidate)
+{
+    if (track->detected.class != candidate->detection.class)
+        return 0;
+    double cost =
+        nn_forecast_cost(&track->forecast, &candidate->detection.box, candidate->log_sides) +
+        candidate->score_cost + track_cost(track) - MOST_COST;
+    return cost < MOST_APPEARANCE_GAIN ? cost + appearance_cost(update, track, candidate) : 0;
+}
+
+static double first_reach(const NnTrackBox *box, const NnTrackBox *frame)
+{
+    double across = FIRST_FRAME_REACH * fmax(frame->sides[0], frame->sides[1]) /
+                    fmax(box->sides[0], box->sides[1]);
+    return NN_CLAMP(across, FIRST_REACH, MOST_FIRST_REACH);
+}
+
+/* In fractions of the track's reach, or infinity for a box of another size. */
+static double distance_from_last(const NnTrackUpdate *update, const NnTrack *track,
+                                 const NnTrackBox *box)
+{
+    const NnTrackBox *last = &track->detected.box;
+    double moved[2], expected[2];
+    for (int i = 0; i < 2; i++) {
+        if (NN_MAX(box->sides[i], last->sides[i]) >
+            MOST_SIDE_RATIO * NN_MIN(box->sides[i], last->sides[i]))
+            return INFINITY;
+        moved[i] = (box->center[i] - last->center[i]) / last->sides[i];
+        expected[i] = track->motion.axes[i].velocity * track->step / last->sides[i];
+    }
+    return hypot(moved[0], moved[1]) / (track->n_detections > 1
+                                            ? REACH + TRAVEL_REACH * hypot(expected[0], expected[1])
+                                            : first_reach(last, &update->input->frame));
+}
+
+double nn_cost_by_last_detection(const NnTrackUpdate *update, const NnTrack *track,
+                                 const NnCandidate *candidate)
+{
+    const NnObservation *detection = &candidate->detection;
+    double cost = 0;
+    if (track->detected.class != detection->class)
+        cost = LEAST_IOU_ACROSS_CLASSES - nn_track_box_iou(&track->forecast.box, &detection->box);
+    /* A changed score is a sign of hiding, and then a neighbour may be taken for it. */
+    else if (!track->is_lost && fabs(detection->score - track->detected.score) <= MOST_SCORE_CHANGE)
+        cost = distance_from_last(update, track, &detection->box) - 1;
+    return cost < 0 && appearance_cost(update, track, candidate) < MOST_UNLIKE_COST ? cost : 0;
+}
