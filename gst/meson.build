@@ -25,6 +25,7 @@ foreach family : [
   'operator',
   'schedule',
   'track',
+  'zones',
 ]
   subdir('elements' / family)
 endforeach

@@ -17,7 +17,7 @@ cd "$root"
 
 test_packages=(python3-{numpy,scipy,pil,imageio,skimage,opencv,pytest,onnx,gi,gst-1.0} libonnx-testdata
     gstreamer1.0-{plugins-bad,libav} gobject-introspection libgirepository1.0-dev locales git ccache
-    python3-flatbuffers curl gir1.2-gst-rtsp-server-1.0)
+    python3-flatbuffers curl gir1.2-gst-rtsp-server-1.0 mosquitto mosquitto-clients)
 
 # suites LABEL PATTERN [WRAPPER...]: the test programs whose names match.
 suites() {

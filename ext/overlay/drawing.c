@@ -2,6 +2,7 @@
 #include "ext/overlay/drawing.h"
 
 #include "ext/overlay/captions.h"
+#include "ext/overlay/figures.h"
 #include "ext/overlay/shapes.h"
 #include "ext/overlay/skeletons.h"
 
@@ -109,7 +110,8 @@ static void paint_object(Painter *self, const GstNnObject *object)
 gboolean gst_nn_results_are_visible(const GstNnResults *results)
 {
     return results->objects->len || results->segments->len ||
-           gst_nn_object_find_part(results->whole, &gst_nn_classes_kind);
+           gst_nn_object_find_part(results->whole, &gst_nn_classes_kind) ||
+           gst_nn_object_find_part(results->whole, &gst_nn_figure_kind);
 }
 
 void gst_nn_draw_results(GstNnCanvas *canvas, const GstNnStyle *style, const GstNnResults *results)
@@ -120,6 +122,7 @@ void gst_nn_draw_results(GstNnCanvas *canvas, const GstNnStyle *style, const Gst
                        .captions = gst_nn_captions_new(canvas, style)};
     /* The frame's own classes, and then a legend of its segments. */
     gst_nn_captions_start_block(painter.captions, NULL);
+    g_autoptr(GPtrArray) figure_labels = NULL;
     for (; painter.layer < N_LAYERS; painter.layer++) {
         paint_parts(&painter, results->whole);
         for (guint i = 0; i < results->segments->len; i++) {
@@ -129,6 +132,10 @@ void gst_nn_draw_results(GstNnCanvas *canvas, const GstNnStyle *style, const Gst
             paint_parts(&painter, segment);
             paint_caption(&painter.parent, &segment->class);
         }
+        if (painter.layer == OUTLINES)
+            gst_nn_draw_figures(canvas, style, results);
+        if (painter.layer == CAPTIONS)
+            figure_labels = gst_nn_caption_figures(painter.captions, canvas->bounds, results);
         for (guint i = 0; i < results->objects->len; i++)
             paint_object(&painter, results->objects->pdata[i]);
     }

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 overlay_sources = files(
-  'blend.c', 'captions.c', 'composition.c', 'drawing.c', 'overlay.c', 'pixels.c', 'shapes.c',
-  'skeletons.c', 'style.c', 'text.c')
+  'blend.c', 'captions.c', 'composition.c', 'drawing.c', 'figures.c', 'overlay.c', 'pixels.c',
+  'shapes.c', 'skeletons.c', 'style.c', 'text.c')
 pango_dep = dependency('pangocairo', required: get_option('overlay'))
 if pango_dep.found()
   blenders = []

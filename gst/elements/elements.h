@@ -16,6 +16,7 @@ GST_ELEMENT_REGISTER_DECLARE(nnselect);
 GST_ELEMENT_REGISTER_DECLARE(nntextnorm);
 GST_ELEMENT_REGISTER_DECLARE(nntrack);
 GST_ELEMENT_REGISTER_DECLARE(nnunbatch);
+GST_ELEMENT_REGISTER_DECLARE(nnzones);
 GST_ELEMENT_REGISTER_DECLARE(npyenc);
 /* One for each public entry of the operator table that takes numbers. */
 GST_ELEMENT_REGISTER_DECLARE(nnoperators);

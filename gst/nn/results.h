@@ -80,6 +80,7 @@ GST_NN_API GPtrArray *gst_nn_object_get_classes(const GstNnObject *object);
 GST_NN_API const gfloat *gst_nn_object_get_embedding(const GstNnObject *object, gsize *n_values);
 GST_NN_API const gfloat *gst_nn_object_get_embedding_from(const GstNnObject *object,
                                                           const gchar *model, gsize *n_values);
+GST_NN_API gchar **gst_nn_object_get_zones(const GstNnObject *object);
 GST_NN_API GBytes *gst_nn_object_render_mask(const GstNnObject *object, gint *x, gint *y,
                                              gint *width, gint *height);
 
@@ -150,6 +151,8 @@ GST_NN_API GPtrArray *gst_nn_results_get_segments(const GstNnResults *results);
 GST_NN_API GPtrArray *gst_nn_results_get_classes(const GstNnResults *results);
 GST_NN_API const gfloat *gst_nn_results_get_embedding(const GstNnResults *results, gsize *n_values);
 GST_NN_API GPtrArray *gst_nn_results_get_events(const GstNnResults *results);
+GST_NN_API GPtrArray *gst_nn_results_get_events_since(const GstNnResults *results,
+                                                      const GstNnResults *earlier);
 GST_NN_API GPtrArray *gst_nn_results_get_counts(const GstNnResults *results);
 GST_NN_API gchar *gst_nn_results_to_json(const GstNnResults *results);
 

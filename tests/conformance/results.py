@@ -59,7 +59,10 @@ def parse(output):
         raise AssertionError(f"{word} is no JSON")
 
     assert output.data.endswith(b"\n") and output.data.count(b"\n") == 1
-    return json.loads(output.data.decode(), parse_constant=refuse)
+    found = json.loads(output.data.decode(), parse_constant=refuse)
+    # The driver's source is live, so this is the clock's time, and differs from run to run.
+    found.pop("utc", None)
+    return found
 
 
 def lines(launch, *steps, warnings=0):

@@ -80,14 +80,16 @@ void gst_nn_video_filter_add_post_messages(GstNnVideoFilterClass *klass)
                         gst_nn_bool_property("post-messages", "Post each event on the bus", FALSE));
 }
 
-static void recover_events(GstNnVideoFilter *self, GstNnResults **results)
+void gst_nn_video_filter_remove_event(GstNnVideoFilter *self, GstNnResults *results, guint index)
 {
-    guint64 n_lost = gst_nn_event_reader_recover(&self->event_reader, results);
-    if (n_lost)
-        gst_nn_post_warning(self,
-                            "%" G_GUINT64_FORMAT " events are lost, since the frames that were "
-                            "dropped in a row had over %d: read them before what drops the frames",
-                            n_lost, GST_NN_MAX_LOGGED_EVENTS);
+    g_ptr_array_remove_index(results->events, index);
+    self->n_received_events--;
+}
+
+static void receive_events(GstNnVideoFilter *self, GstNnResults **results)
+{
+    gst_nn_event_reader_recover(&self->event_reader, results, GST_ELEMENT(self));
+    self->n_received_events = gst_nn_results_make_writable(results)->events->len;
 }
 
 static void post_event(GstNnVideoFilter *self, const GstNnEvent *event)
@@ -111,75 +113,69 @@ static void move_before_end_of_track(GPtrArray *events, guint index)
     }
 }
 
-/* Posts the events that the subclass has added after the first `n_received`, and logs them all. */
-static void publish_events(GstNnVideoFilter *self, GstNnResults **results, guint n_received)
+static void post_added_events(GstNnVideoFilter *self, GPtrArray *events)
 {
-    if (!self->event_log)
-        return;
-    GPtrArray *events = gst_nn_results_make_writable(results)->events;
-    for (guint i = n_received; i < events->len; i++) {
+    for (guint i = self->n_received_events; i < events->len; i++) {
         post_event(self, events->pdata[i]);
         move_before_end_of_track(events, i);
     }
-    gst_nn_event_log_add(self->event_log, *results, self->moment);
 }
 
-/* It sends them even if there are none, since their mark tells a reader what it has missed. */
-static void send_frameless(GstNnVideoFilter *self, GstNnResults *results)
+/* Returns what takes the stream's last events downstream, or NULL. */
+static GstEvent *end_stream(GstNnVideoFilter *self)
 {
-    for (guint i = 0; i < results->events->len; i++)
-        gst_nn_event_detach(results->events->pdata[i], self->moment);
-    if (results->events->len || results->event_mark.end)
-        gst_pad_push_event(self->parent.srcpad, gst_nn_frameless_events_new(results));
-}
-
-static void receive_frameless(GstNnVideoFilter *self, GstNnResults **results)
-{
-    const GstNnVideoFilterClass *klass = GST_NN_VIDEO_FILTER_GET_CLASS(self);
-    recover_events(self, results);
-    guint n_received = gst_nn_results_make_writable(results)->events->len;
-    if (klass->process_frameless)
-        klass->process_frameless(self, *results);
-    publish_events(self, results, n_received);
-    if (!klass->converts_frames)
-        send_frameless(self, *results);
-}
-
-/* Returns the subclass's last events, or NULL if it has no stream to end. */
-static GstNnResults *end_stream(GstNnVideoFilter *self)
-{
-    gboolean was_open = self->has_open_stream;
+    gboolean has_work = self->has_open_stream || self->frameless;
     self->has_open_stream = FALSE;
-    if (!was_open || !self->event_log)
+    if (!self->event_log)
         return NULL;
-    GstNnResults *results = gst_nn_results_new();
-    GST_NN_VIDEO_FILTER_GET_CLASS(self)->end_stream(self, results);
-    publish_events(self, &results, 0);
-    return results;
+    g_autoptr(GstNnResults) results =
+        self->frameless ? g_steal_pointer(&self->frameless) : gst_nn_results_new();
+    receive_events(self, &results);
+    if (has_work)
+        GST_NN_VIDEO_FILTER_GET_CLASS(self)->end_stream(self, results);
+    post_added_events(self, results->events);
+    return gst_nn_event_log_add_frameless(self->event_log, results, self->moment);
+}
+
+/* Takes the event, which may be NULL. If a flush refuses it, readers find its events in the log. */
+static void send_frameless(GstNnVideoFilter *self, GstEvent *event)
+{
+    if (event)
+        gst_pad_push_event(self->parent.srcpad, event);
+}
+
+/* Upstream's last events wait for the end of the stream, since a frame that videorate has held back
+ * may still come before it. Returns FALSE for an event of another kind. */
+static gboolean hold_frameless(GstNnVideoFilter *self, GstEvent *event)
+{
+    GstNnResults *results = self->event_log ? gst_nn_frameless_events_parse(event) : NULL;
+    if (!results)
+        return FALSE;
+    g_clear_pointer(&self->frameless, gst_nn_results_unref);
+    self->frameless = results;
+    if (!self->has_open_stream)
+        send_frameless(self, end_stream(self));
+    return TRUE;
 }
 
 static gboolean sink_event(GstBaseTransform *base, GstEvent *event)
 {
     GstNnVideoFilter *self = (GstNnVideoFilter *)base;
     const GstNnVideoFilterClass *klass = GST_NN_VIDEO_FILTER_GET_CLASS(base);
-    g_autoptr(GstNnResults) frameless = gst_nn_frameless_events_parse(event);
-    if (frameless) {
-        receive_frameless(self, &frameless);
+    if (hold_frameless(self, event)) {
         gst_event_unref(event);
         return TRUE;
     }
     GstEventType type = GST_EVENT_TYPE(event);
     gboolean starts_stream = type == GST_EVENT_FLUSH_STOP || type == GST_EVENT_STREAM_START;
-    if (starts_stream || type == GST_EVENT_EOS)
-        frameless = end_stream(self);
+    GstEvent *last_events = starts_stream || type == GST_EVENT_EOS ? end_stream(self) : NULL;
     if (starts_stream && klass->start_stream)
         klass->start_stream(self);
     /* Nothing gets through after the end of a stream, or before the end of a flush. */
-    if (frameless && type != GST_EVENT_FLUSH_STOP)
-        send_frameless(self, frameless);
+    if (type != GST_EVENT_FLUSH_STOP)
+        send_frameless(self, g_steal_pointer(&last_events));
     gboolean is_handled = parent_class->sink_event(base, event);
-    if (frameless && type == GST_EVENT_FLUSH_STOP)
-        send_frameless(self, frameless);
+    send_frameless(self, last_events);
     return is_handled || gst_nn_is_stopping(base->srcpad);
 }
 
@@ -246,10 +242,13 @@ static NnStatus process(GstNnVideoFilter *self, GstNnVideoFrame *frame, NnError 
         has_times ? gst_segment_to_stream_time(segment, GST_FORMAT_TIME, pts) : GST_CLOCK_TIME_NONE;
     frame->duration = duration && GST_CLOCK_TIME_IS_VALID(duration) ? duration : self->period;
     note_moment(self, frame);
-    recover_events(self, &frame->results);
-    guint n_received = frame->results->events->len;
+    if (self->event_log)
+        receive_events(self, &frame->results);
     NN_TRY(klass->process(self, frame, error));
-    publish_events(self, &frame->results, n_received);
+    if (self->event_log) {
+        post_added_events(self, frame->results->events);
+        gst_nn_event_log_add(self->event_log, frame->results, self->moment);
+    }
     return frame->results == received.results || klass->converts_frames
                ? NN_OK
                : gst_nn_write_results(&received, frame->results, frame->buffer, error);
@@ -272,7 +271,7 @@ static GstFlowReturn generate_output(GstBaseTransform *base, GstBuffer **output)
 static gboolean start(GstBaseTransform *base)
 {
     GstNnVideoFilter *self = (GstNnVideoFilter *)base;
-    self->moment = (GstNnMoment){GST_CLOCK_TIME_NONE, GST_CLOCK_TIME_NONE};
+    self->moment = GST_NN_NO_MOMENT;
     gst_nn_event_reader_init(&self->event_reader);
     if (GST_NN_VIDEO_FILTER_GET_CLASS(self)->end_stream)
         self->event_log = gst_nn_event_log_new();
@@ -283,8 +282,8 @@ static gboolean stop(GstBaseTransform *base)
 {
     GstNnVideoFilter *self = (GstNnVideoFilter *)base;
     /* The pads have stopped, so the last events can only go on the bus. */
-    GstNnResults *last = end_stream(self);
-    g_clear_pointer(&last, gst_nn_results_unref);
+    GstEvent *last_events = end_stream(self);
+    gst_clear_event(&last_events);
     g_clear_pointer(&self->event_log, gst_nn_event_log_unref);
     g_atomic_int_set(&self->is_running, FALSE);
     self->has_refused_caps = FALSE;

@@ -4,8 +4,8 @@
  * It reads each frame's results, reports any that were lost on the way, and writes them back if
  * the subclass has changed them. New settings take effect between two frames.
  *
- * It also carries events: it recovers those of frames that were dropped on the way, posts the
- * subclass's own on the bus, and sends those that have no frame downstream. */
+ * For a subclass that adds events, it recovers those of frames that were dropped on the way, posts
+ * the subclass's own on the bus, and sends those that have no frame downstream. */
 #pragma once
 
 #include <gst/base/gstbasetransform.h>
@@ -40,7 +40,11 @@ typedef struct {
     gboolean has_open_stream; /* A frame has passed since the last stream ended. */
     GstNnMoment moment;       /* Of the latest frame. */
     GstNnEventReader event_reader;
-    GstNnEventLog *event_log; /* Only for a class that adds events. */
+
+    /* Only for a class that adds events. */
+    GstNnEventLog *event_log;
+    guint n_received_events; /* The first so many of the results' events came from upstream. */
+    GstNnResults *frameless; /* Upstream's last events, until the stream ends here too. */
 } GstNnVideoFilter;
 
 typedef struct {
@@ -60,15 +64,15 @@ typedef struct {
 
     /* Required of a class that adds events, which it does by appending them to the results' own.
      * No more frames of this stream will come: at its end, at a flush, before a new one, and when
-     * this class's `stop` is called. Add the last events to `results`, which have no objects. */
+     * this class's `stop` is called. Add the last events to `results`, which have upstream's last
+     * events and no objects. After a flush those come later, in a second call. */
     void (*end_stream)(GstNnVideoFilter *self, GstNnResults *results);
-    /* Optional. Events have come from upstream with no frame, and more may be added to them. A
-     * class that converts frames consumes them. */
-    void (*process_frameless)(GstNnVideoFilter *self, GstNnResults *results);
 } GstNnVideoFilterClass;
 
 /* In class_init, for a class that adds events. */
 void gst_nn_video_filter_add_post_messages(GstNnVideoFilterClass *klass);
+/* Removes one of the events that came from upstream. */
+void gst_nn_video_filter_remove_event(GstNnVideoFilter *self, GstNnResults *results, guint index);
 
 GType gst_nn_video_filter_get_type(void);
 #define GST_TYPE_NN_VIDEO_FILTER gst_nn_video_filter_get_type()

@@ -77,7 +77,10 @@ static NnStatus process(GstNnVideoFilter *filter, GstNnVideoFrame *frame, NnErro
                                    .moment = filter->moment,
                                    .source = gst_nn_settings_text(settings, "source"),
                                    .bounds = frame->results->frame};
-    if (!gst_nn_settings_int(settings, "events-only"))
+    gboolean writes_frames = !gst_nn_settings_int(settings, "events-only");
+    filter->event_reader.skips_frameless = writes_frames;
+    gst_nn_event_reader_recover(&filter->event_reader, &frame->results, GST_ELEMENT(self));
+    if (writes_frames)
         return make_line(gst_nn_results_print(frame->results, &facts), video, &frame->buffer,
                          error);
     if (!frame->results->events->len)
@@ -92,15 +95,15 @@ static GstFlowReturn generate_output(GstBaseTransform *base, GstBuffer **output)
     return flow == GST_FLOW_OK && !*output ? send_events((GstNnJson *)base) : flow;
 }
 
-static void process_frameless(GstNnVideoFilter *filter, GstNnResults *results)
+static void write_frameless(GstNnJson *self, GstNnResults **results)
 {
-    GstNnJson *self = (GstNnJson *)filter;
     g_autoptr(GstNnSettings) settings = gst_nn_properties_get(self);
     if (!gst_nn_settings_int(settings, "events-only"))
         return;
     const GstNnFrameFacts facts = {.source = gst_nn_settings_text(settings, "source")};
+    gst_nn_event_reader_recover(&self->parent.event_reader, results, GST_ELEMENT(self));
     NnError error;
-    NnStatus status = queue_events(self, results->events, &facts, NULL, &error);
+    NnStatus status = queue_events(self, (*results)->events, &facts, NULL, &error);
     if (status != NN_OK)
         gst_nn_post_error(self, status, &error);
     send_events(self);
@@ -119,6 +122,12 @@ static gboolean sink_event(GstBaseTransform *base, GstEvent *event)
 {
     GstNnJson *self = (GstNnJson *)base;
     GstBaseTransformClass *parent = GST_BASE_TRANSFORM_CLASS(gst_nn_json_parent_class);
+    g_autoptr(GstNnResults) frameless = gst_nn_frameless_events_parse(event);
+    if (frameless) {
+        write_frameless(self, &frameless);
+        gst_event_unref(event);
+        return TRUE;
+    }
     GstEventType type = GST_EVENT_TYPE(event);
     if (type == GST_EVENT_FLUSH_STOP)
         remove_timestamps(&self->event_lines);
@@ -163,7 +172,6 @@ static void gst_nn_json_class_init(GstNnJsonClass *klass)
     klass->parent.stop = stop;
     klass->converts_frames = TRUE;
     klass->process = process;
-    klass->process_frameless = process_frameless;
 }
 
 static void gst_nn_json_init(GstNnJson *self)

@@ -26,10 +26,14 @@ static guint64 append_runs(GstNnResults *results, const GstNnResults *source)
     return offset;
 }
 
-static void append_frame_parts(GstNnResults *results, const GstNnResults *source)
+static void append_frame_parts(GstNnResults *results, const GstNnResults *source,
+                               const GstNnFrameMove *move)
 {
-    for (guint i = 0; i < source->whole->n_parts; i++)
-        gst_nn_object_add_part(gst_nn_results_edit_whole(results), &source->whole->parts[i]);
+    for (guint i = 0; i < source->whole->n_parts; i++) {
+        GstNnObject *whole = gst_nn_results_edit_whole(results);
+        gst_nn_object_add_part(whole, &source->whole->parts[i]);
+        gst_nn_object_move_part(whole, whole->n_parts - 1, &move->map, move->visible);
+    }
     for (guint i = 0; i < source->events->len; i++)
         gst_nn_results_add_event(results, source->events->pdata[i]);
     if (!results->event_mark.log)
@@ -65,7 +69,7 @@ void gst_nn_attachment_append(GstNnAttachment *attachment, const GstNnAttachment
     const GstNnResults *added = source->results;
     const int first_id = results->next_id;
     const guint64 model_offset = append_runs(results, added);
-    append_frame_parts(results, added);
+    append_frame_parts(results, added, move);
     for (guint i = 0; i < added->objects->len; i++) {
         gpointer moved = move_object(added->objects->pdata[i], move);
         if (!moved)

@@ -145,6 +145,12 @@ typedef struct {
     GstNnEditFunc edit;
     gpointer user_data;
     GDestroyNotify destroy;
+
+    /* The streaming thread's. */
+    GstNnEventReader event_reader;
+    GstNnEventLog *event_log;
+    GstNnMoment moment; /* Of the latest frame. */
+    gboolean is_sending;
 } Hook;
 
 static void free_hook(gpointer data)
@@ -153,17 +159,22 @@ static void free_hook(gpointer data)
     gst_nn_withdraw_announcement(hook->pad);
     if (hook->destroy)
         hook->destroy(hook->user_data);
+    gst_nn_event_log_unref(hook->event_log);
     g_free(hook->model);
     g_free(hook);
 }
 
-static gboolean edit_frame(GstPad *pad, const Hook *hook, GstBuffer **frame, GError **error)
+static gboolean edit_frame(GstPad *pad, Hook *hook, GstBuffer **frame, GError **error)
 {
     g_autoptr(GstCaps) caps = gst_pad_get_current_caps(pad);
     g_autoptr(GstNnEditor) editor = open_editor(*frame, caps, hook->model, pad, error);
     if (!editor || !gst_nn_results_check(editor->results, error))
         return FALSE;
+    gst_nn_event_reader_recover(&hook->event_reader, &editor->results, NULL);
     hook->edit(editor, *frame, hook->user_data);
+    hook->moment = gst_nn_moment_at_pad(pad, *frame);
+    gst_nn_event_log_add(hook->event_log, gst_nn_results_make_writable(&editor->results),
+                         hook->moment);
     /* A language binding may still hold the frame. The copy shares its memory. */
     *frame = gst_buffer_make_writable(*frame);
     return gst_nn_editor_apply(editor, *frame, error);
@@ -181,9 +192,45 @@ static GstPadProbeReturn send_one_by_one(GstPad *pad, GstPadProbeInfo *info)
     return GST_PAD_PROBE_HANDLED;
 }
 
+/* A source pad that is passing on EOS refuses any other event, so its peer gets it directly. */
+static void send_before_end(GstPad *pad, Hook *hook, GstEvent *event)
+{
+    g_autoptr(GstPad) sink = GST_PAD_IS_SRC(pad) ? gst_pad_get_peer(pad) : gst_object_ref(pad);
+    hook->is_sending = TRUE;
+    if (sink)
+        gst_pad_send_event(sink, event);
+    else
+        gst_event_unref(event);
+    hook->is_sending = FALSE;
+}
+
+/* Events with no frame go through the hook's log too. At the end of the stream, a reader must also
+ * hear of the app's events on the last frames, which may have been dropped. */
+static GstPadProbeReturn relay_frameless(GstPad *pad, GstPadProbeInfo *info, Hook *hook)
+{
+    g_autoptr(GstNnResults) results = gst_nn_frameless_events_parse(info->data);
+    if (results && !hook->is_sending) {
+        gst_nn_event_reader_recover(&hook->event_reader, &results, NULL);
+        GstEvent *relayed = gst_nn_event_log_add_frameless(
+            hook->event_log, gst_nn_results_make_writable(&results), hook->moment);
+        if (!relayed)
+            return GST_PAD_PROBE_DROP;
+        gst_event_unref(info->data);
+        info->data = relayed;
+    } else if (GST_EVENT_TYPE(info->data) == GST_EVENT_EOS) {
+        results = gst_nn_results_new();
+        GstEvent *last = gst_nn_event_log_add_frameless(hook->event_log, results, hook->moment);
+        if (last)
+            send_before_end(pad, hook, last);
+    }
+    return GST_PAD_PROBE_OK;
+}
+
 static GstPadProbeReturn edit_data(GstPad *pad, GstPadProbeInfo *info, gpointer hook)
 {
     g_autoptr(GError) error = NULL;
+    if (info->type & GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM)
+        return relay_frameless(pad, info, hook);
     if (info->type & GST_PAD_PROBE_TYPE_BUFFER_LIST)
         return send_one_by_one(pad, info);
     if (edit_frame(pad, hook, (GstBuffer **)&info->data, &error)) {
@@ -220,8 +267,14 @@ gulong gst_nn_edit_frames(GstPad *pad, const gchar *model, GstNnEditFunc edit, g
 {
     g_return_val_if_fail(GST_IS_PAD(pad) && model && edit, 0);
     Hook *hook = g_new(Hook, 1);
-    *hook = (Hook){pad, g_strdup(model), edit, user_data, destroy};
+    *hook = (Hook){pad,
+                   g_strdup(model),
+                   edit,
+                   user_data,
+                   destroy,
+                   .event_log = gst_nn_event_log_new(),
+                   .moment = GST_NN_NO_MOMENT};
+    gst_nn_event_reader_init(&hook->event_reader);
     gst_nn_follow_downstream(pad);
-    return gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_BUFFER_LIST,
-                             edit_data, hook, free_hook);
+    return gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, edit_data, hook, free_hook);
 }

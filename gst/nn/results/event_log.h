@@ -16,6 +16,10 @@ typedef struct {
     GstClockTime stream_time;
     GstClockTime utc; /* Since 1970. */
 } GstNnMoment;
+#define GST_NN_NO_MOMENT ((GstNnMoment){GST_CLOCK_TIME_NONE, GST_CLOCK_TIME_NONE})
+
+/* The stream time of a frame that is passing this pad. */
+GstNnMoment gst_nn_moment_at_pad(GstPad *pad, GstBuffer *frame);
 
 typedef struct GstNnEventLog GstNnEventLog;
 
@@ -30,22 +34,30 @@ void gst_nn_event_mark_clear(GstNnEventMark *mark);
 
 GstNnEventLog *gst_nn_event_log_new(void);
 void gst_nn_event_log_unref(GstNnEventLog *log);
-/* Logs the events of writable results, and marks them. */
+/* Logs the events of a frame's writable results, and marks them. */
 void gst_nn_event_log_add(GstNnEventLog *log, GstNnResults *results, GstNnMoment moment);
+/* The same for events that have no frame, and take the last one's moment. Returns a GStreamer event
+ * that holds them, or NULL if the log is still empty. It may hold none, and serve only to tell a
+ * reader what it has missed. */
+GstEvent *gst_nn_event_log_add_frameless(GstNnEventLog *log, GstNnResults *results,
+                                         GstNnMoment moment);
+/* Returns the results that such an event holds, or NULL if it is of another kind. */
+GstNnResults *gst_nn_frameless_events_parse(GstEvent *event);
 
 /* How far one stream's events have been read. */
 typedef struct {
     guint64 start_id; /* It gets no event that was logged before this id was given. */
     guint64 log_id;   /* 0 before the first mark. */
     guint64 position;
+    gboolean skips_frameless; /* It recovers only the events of frames. */
 } GstNnEventReader;
 
 void gst_nn_event_reader_init(GstNnEventReader *reader);
-/* Puts the events of any frames that were dropped since the last call before the results' own.
- * Returns how many more there were, which the log no longer has. */
-guint64 gst_nn_event_reader_recover(GstNnEventReader *reader, GstNnResults **results);
-
-/* Returns a GStreamer event for the events that have no frame. */
-GstEvent *gst_nn_frameless_events_new(GstNnResults *results);
-/* Returns the results that such an event holds, or NULL if it is of another kind. */
-GstNnResults *gst_nn_frameless_events_parse(GstEvent *event);
+/* Returns a reader that has read up to the end of these results. */
+GstNnEventReader gst_nn_event_reader_after(const GstNnResults *results);
+/* Puts the events that were missed since the last call before the results' own, and removes any
+ * that were read already. If the log no longer has them all, `element` posts a warning, unless
+ * it is NULL. */
+void gst_nn_event_reader_recover(GstNnEventReader *reader, GstNnResults **results,
+                                 GstElement *element);
+gboolean gst_nn_event_reader_follows(const GstNnEventReader *reader, const GstNnResults *results);

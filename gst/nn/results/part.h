@@ -83,6 +83,19 @@ extern const GstNnPartKind gst_nn_embedding_kind;
 /* The value is a GstNnMask. */
 extern const GstNnPartKind gst_nn_mask_kind;
 
+/* The value is a zone's name, with its NUL. */
+extern const GstNnPartKind gst_nn_zone_kind;
+
+/* The value is a GstNnFigure. Only a frame has such parts. */
+extern const GstNnPartKind gst_nn_figure_kind;
+typedef struct {
+    const char *name, *caption;
+    const GstNnPoint *points; /* A polygon, or a line with its `in` side on the right hand. */
+    gsize n_points;
+} GstNnFigure;
+/* Returns such a value, with a copy of the figure that has been taken through a map. */
+GBytes *gst_nn_figure_new(const GstNnFigure *figure, const NnCoordinateMap *map);
+
 /* The items of a value that is an array. `value` may be NULL. */
 static inline gconstpointer gst_nn_value_items(GBytes *value, gsize item_size, gsize *count)
 {

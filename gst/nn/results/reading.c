@@ -256,6 +256,26 @@ const gfloat *gst_nn_object_get_embedding_from(const GstNnObject *object, const 
 }
 
 /**
+ * gst_nn_object_get_zones:
+ * @object: an object
+ *
+ * Returns: (array zero-terminated=1) (transfer full): the names of the zones of `nnzones` that it
+ *   is in. Free them with g_strfreev()
+ *
+ * Since: 0.3
+ */
+gchar **gst_nn_object_get_zones(const GstNnObject *object)
+{
+    g_return_val_if_fail(object, NULL);
+    GPtrArray *names = g_ptr_array_new();
+    for (guint i = 0; i < object->n_parts; i++)
+        if (object->parts[i].kind == &gst_nn_zone_kind)
+            g_ptr_array_add(names, g_strdup(g_bytes_get_data(object->parts[i].value, NULL)));
+    g_ptr_array_add(names, NULL);
+    return (gchar **)g_ptr_array_free(names, FALSE);
+}
+
+/**
  * gst_nn_object_render_mask:
  * @object: an object
  * @x: (out): the first column of the part of the frame that holds the mask
@@ -426,6 +446,29 @@ GPtrArray *gst_nn_results_get_events(const GstNnResults *results)
 }
 
 /**
+ * gst_nn_results_get_events_since:
+ * @results: a frame's results
+ * @earlier: (nullable): those of the last frame that the app got, or %NULL for its first
+ *
+ * For an app that doesn't get every frame, as behind a leaky queue or an `appsink` that drops.
+ *
+ * Returns: (element-type GstNnEvent) (transfer container): all that has happened since @earlier
+ *
+ * Since: 0.3
+ */
+GPtrArray *gst_nn_results_get_events_since(const GstNnResults *results, const GstNnResults *earlier)
+{
+    g_return_val_if_fail(results, NULL);
+    GstNnEventReader reader = earlier ? gst_nn_event_reader_after(earlier) : (GstNnEventReader){0};
+    g_autoptr(GstNnResults) all = gst_nn_results_ref((GstNnResults *)results);
+    gst_nn_event_reader_recover(&reader, &all, NULL);
+    GPtrArray *events = g_ptr_array_new_with_free_func((GDestroyNotify)gst_nn_event_free);
+    for (guint i = 0; i < all->events->len; i++)
+        g_ptr_array_add(events, gst_nn_event_copy(all->events->pdata[i]));
+    return events;
+}
+
+/**
  * gst_nn_results_get_counts:
  * @results: a frame's results
  *
@@ -451,10 +494,9 @@ GPtrArray *gst_nn_results_get_counts(const GstNnResults *results)
 gchar *gst_nn_results_to_json(const GstNnResults *results)
 {
     g_return_val_if_fail(results, NULL);
-    GString *line = gst_nn_results_print(
-        results, &(GstNnFrameFacts){.number = -1,
-                                    .pts = GST_CLOCK_TIME_NONE,
-                                    .moment = {GST_CLOCK_TIME_NONE, GST_CLOCK_TIME_NONE},
-                                    .bounds = results->frame});
+    GString *line = gst_nn_results_print(results, &(GstNnFrameFacts){.number = -1,
+                                                                     .pts = GST_CLOCK_TIME_NONE,
+                                                                     .moment = GST_NN_NO_MOMENT,
+                                                                     .bounds = results->frame});
     return line ? g_string_free(line, FALSE) : NULL;
 }

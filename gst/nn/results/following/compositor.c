@@ -14,12 +14,20 @@
 typedef struct {
     GstNnTrackSeries *series;
     GHashTable *numbers, *older_numbers; /* From a Renumbering to itself. */
+    GstNnEventLog *event_log;
+    GstNnMoment moment; /* Of the latest output. */
 
     /* For the frame that is being composed. */
     GPtrArray *inputs; /* Its inputs' metas, which `delivery` points into. NULL between frames. */
     GstNnDelivery delivery;
     gboolean has_results;
 } Follower;
+
+/* What it keeps on each of the compositor's sink pads. */
+typedef struct {
+    GstNnEventReader event_reader;
+    GstNnTrackSeries *series; /* Of the latest frame. */
+} Input;
 
 typedef struct {
     guint64 series_id;
@@ -56,6 +64,7 @@ static void free_follower(gpointer self)
 {
     forget_inputs(self);
     forget_tracks(self);
+    gst_nn_event_log_unref(((Follower *)self)->event_log);
     g_free(self);
 }
 
@@ -102,6 +111,29 @@ static void renumber_tracks(Follower *self, GstNnResults **shared)
     }
 }
 
+static void free_input(gpointer input)
+{
+    g_clear_pointer(&((Input *)input)->series, gst_nn_track_series_unref);
+    g_free(input);
+}
+
+static Input *input_of(gpointer pad)
+{
+    GQuark key = g_quark_from_static_string("gst-nn-compositor-input");
+    if (!g_object_get_qdata(pad, key))
+        g_object_set_qdata_full(pad, key, g_new0(Input, 1), free_input);
+    return g_object_get_qdata(pad, key);
+}
+
+/* A compositor drops the frames of an input that is faster than its output. */
+static void recover_events(GstPad *pad, GstNnResults **results)
+{
+    Input *input = input_of(pad);
+    gst_nn_event_reader_recover(&input->event_reader, results, GST_PAD_PARENT(pad));
+    g_clear_pointer(&input->series, gst_nn_track_series_unref);
+    input->series = gst_nn_track_series_ref((*results)->track_series);
+}
+
 /* Returns whether the input has results, or has lost them. */
 static gboolean add_input(Follower *self, GstVideoAggregatorPad *pad, const GstVideoInfo *output)
 {
@@ -117,6 +149,7 @@ static gboolean add_input(Follower *self, GstVideoAggregatorPad *pad, const GstV
     if (move.visible.width) {
         if (gst_nn_repeats_events(GST_PAD(pad), frame))
             gst_nn_remove_events(&input.results);
+        recover_events(GST_PAD(pad), &input.results);
         renumber_tracks(self, &input.results);
         gst_nn_delivery_add(&self->delivery, &input, metas, &move);
     }
@@ -136,7 +169,6 @@ static void read_inputs(Follower *self, GstElement *compositor)
     GstNnResults *results = self->delivery.moved.results;
     g_clear_pointer(&results->track_series, gst_nn_track_series_unref);
     results->track_series = gst_nn_track_series_ref(self->series);
-    gst_nn_event_mark_clear(&results->event_mark);
     /* Those are the numbers from before the renumbering. */
     g_clear_pointer(&results->given_tracks, g_bytes_unref);
 }
@@ -147,20 +179,53 @@ static void on_samples_selected(GstElement *compositor, GstSegment *segment, gui
     read_inputs(self, compositor);
 }
 
+/* Gives the last events of an input's stream the track numbers that its frames got. Returns NULL if
+ * none of those has been shown. */
+static GstEvent *relay_frameless(Follower *self, GstElement *compositor, GstNnResults **results)
+{
+    g_autoptr(GPtrArray) pads = gst_nn_element_list_pads(compositor, GST_PAD_SINK);
+    for (guint i = 0; i < pads->len; i++) {
+        Input *input = input_of(pads->pdata[i]);
+        if (!gst_nn_event_reader_follows(&input->event_reader, *results))
+            continue;
+        gst_nn_event_reader_recover(&input->event_reader, results, compositor);
+        GstNnResults *own = gst_nn_results_make_writable(results);
+        g_clear_pointer(&own->track_series, gst_nn_track_series_unref);
+        own->track_series = gst_nn_track_series_ref(input->series);
+        renumber_tracks(self, results);
+        return gst_nn_event_log_add_frameless(self->event_log, own, self->moment);
+    }
+    return NULL;
+}
+
+static GstPadProbeReturn watch_event(Follower *self, GstPad *source, GstPadProbeInfo *info)
+{
+    if (GST_EVENT_TYPE(info->data) == GST_EVENT_STREAM_START)
+        forget_tracks(self);
+    g_autoptr(GstNnResults) frameless = gst_nn_frameless_events_parse(info->data);
+    if (!frameless)
+        return GST_PAD_PROBE_OK;
+    GstEvent *relayed = relay_frameless(self, GST_PAD_PARENT(source), &frameless);
+    if (!relayed)
+        return GST_PAD_PROBE_DROP;
+    gst_event_unref(info->data);
+    info->data = relayed;
+    return GST_PAD_PROBE_OK;
+}
+
 static GstPadProbeReturn watch_output(GstPad *source, GstPadProbeInfo *info, gpointer data)
 {
     Follower *self = data;
-    if (!(info->type & GST_PAD_PROBE_TYPE_BUFFER)) {
-        if (GST_EVENT_TYPE(gst_pad_probe_info_get_event(info)) == GST_EVENT_STREAM_START)
-            forget_tracks(self);
-        return GST_PAD_PROBE_OK;
-    }
+    if (!(info->type & GST_PAD_PROBE_TYPE_BUFFER))
+        return watch_event(self, source, info);
     /* The follower has come too late for this frame's signal, or an app has turned signals off. */
     if (!self->inputs) {
         g_object_set(GST_PAD_PARENT(source), "emit-signals", TRUE, NULL);
         read_inputs(self, GST_PAD_PARENT(source));
     }
     if (self->has_results) {
+        self->moment = gst_nn_moment_at_pad(source, info->data);
+        gst_nn_event_log_add(self->event_log, self->delivery.moved.results, self->moment);
         info->data = gst_buffer_make_writable(info->data);
         gst_nn_delivery_finish(&self->delivery, info->data,
                                gst_nn_buffer_get_attachment(info->data) != NULL);
@@ -173,6 +238,8 @@ void gst_nn_add_compositor_follower(GstElement *compositor)
 {
     g_autoptr(GstPad) source = gst_element_get_static_pad(compositor, "src");
     Follower *self = g_new0(Follower, 1);
+    self->event_log = gst_nn_event_log_new();
+    self->moment = GST_NN_NO_MOMENT;
     gst_pad_add_probe(source, GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
                       watch_output, self, free_follower);
     /* After an app's own handlers, which may move the inputs. */
