@@ -31,7 +31,7 @@ if gst_check_dep.found() and get_option('default_library') != 'static'
   suites = {
     'core': ['shapes', 'table', 'track'],
     'kernels': ['image', 'floats', 'motion', 'views', 'whole_ratios'],
-    'elements': ['batch', 'changes', 'editor', 'following', 'expiry', 'histories', 'infer', 'library', 'memory', 'mux', 'negotiation', 'padding', 'pairing',
+    'elements': ['batch', 'changes', 'editor', 'events', 'following', 'expiry', 'histories', 'infer', 'library', 'memory', 'mux', 'negotiation', 'padding', 'pairing',
                  'results', 'schedule', 'settings', 'sharing', 'soak', 'stops', 'streams', 'stress'],
   }
   if analytics_dep.found() and analytics_dep.version().version_compare('>= 1.28')

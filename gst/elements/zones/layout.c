@@ -33,8 +33,9 @@ static gboolean has_inside(const GstNnPlace *polygon)
 static NnStatus check_count(const char *subject, GstNnPlaceType type, size_t count, NnError *error)
 {
     if (type == GST_NN_LINE && count != 4)
-        return nn_invalid(error, "%s has %zu numbers, and must have four: x1,y1,x2,y2", subject,
-                          count);
+        return nn_invalid(error,
+                          "%s has %zu numbers, and must be two different points: x1,y1,x2,y2",
+                          subject, count);
     if (count % 2)
         return nn_invalid(error, "%s has %zu numbers, and must have an x and a y for each point",
                           subject, count);
@@ -68,7 +69,7 @@ static NnStatus parse_points(const char *subject, const char *text, GstNnPlace *
     for (gsize i = 0; i < place->n_points; i++)
         points[i] = (GstNnPoint){numbers[2 * i], numbers[2 * i + 1]};
     if (place->type == GST_NN_LINE && points[0].x == points[1].x && points[0].y == points[1].y)
-        return nn_invalid(error, "%s has no length: its two points must differ", subject);
+        return nn_invalid(error, "%s has no length: it must be two different points", subject);
     if (place->type != GST_NN_LINE && !has_inside(place))
         return nn_invalid(error, "%s has no area: its points are all in a row", subject);
     return NN_OK;

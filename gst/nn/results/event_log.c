@@ -14,6 +14,7 @@ struct GstNnEventLog {
     GMutex lock;
     GArray *ring;  /* An Entry for each of the latest events. */
     guint64 count; /* Of all that were ever logged. */
+    guint64 first_entry_id;
 };
 
 GstNnMoment gst_nn_moment_at_pad(GstPad *pad, GstBuffer *frame)
@@ -81,6 +82,8 @@ static void add_entries(GstNnEventLog *log, GstNnResults *results, GstNnMoment m
     for (guint i = 0; i < results->events->len; i++, log->count++) {
         Entry entry = {gst_nn_new_id(), gst_nn_event_copy(results->events->pdata[i]), is_frameless};
         gst_nn_event_detach(entry.event, moment);
+        if (!log->count)
+            log->first_entry_id = entry.id;
         if (log->count < GST_NN_MAX_LOGGED_EVENTS) {
             g_array_append_val(log->ring, entry);
         } else {
@@ -135,7 +138,8 @@ static guint64 prepend_unread(const GstNnEventReader *reader, const GstNnEventMa
         if (entry->id > reader->start_id && !(entry->is_frameless && reader->skips_frameless))
             g_ptr_array_insert(events, index++, gst_nn_event_copy(entry->event));
     }
-    return oldest - reader->position;
+    gboolean has_joined_late = !reader->position && log->first_entry_id < reader->start_id;
+    return has_joined_late ? 0 : oldest - reader->position;
 }
 
 void gst_nn_event_reader_init(GstNnEventReader *reader)
@@ -161,7 +165,6 @@ void gst_nn_event_reader_recover(GstNnEventReader *reader, GstNnResults **result
     const GstNnEventMark mark = (*results)->event_mark;
     if (!mark.log)
         return;
-    gboolean has_joined_late = !reader->log_id && reader->start_id > mark.log->id;
     /* A selector has chosen another stream, whose past is not wanted. */
     if (reader->log_id && reader->log_id != mark.log->id)
         reader->position = mark.first;
@@ -169,7 +172,7 @@ void gst_nn_event_reader_recover(GstNnEventReader *reader, GstNnResults **result
     if (reader->position < mark.first) {
         guint64 n_lost =
             prepend_unread(reader, &mark, gst_nn_results_make_writable(results)->events);
-        if (n_lost && !has_joined_late && element)
+        if (n_lost && element)
             GST_ELEMENT_WARNING(element, STREAM, FAILED,
                                 ("%" G_GUINT64_FORMAT " events are lost, since the frames that "
                                  "were dropped in a row had over %d: read the events before "
