@@ -18,9 +18,9 @@ static const struct {
 
 /* The properties of nnconvert that a recipe or a config stands for. */
 static const char *const preprocessing[] = {
-    "recipe",  "config",      "fit",       "crop-fraction", "size-multiple",
-    "enlarge", "pad-value",   "pad-align", "method",        "antialias",
-    "color",   "pixel-scale", "mean",      "std",           NULL};
+    "recipe",     "config", "fit",       "crop-fraction", "size-multiple", "enlarge", "pad-value",
+    "pad-align",  "method", "antialias", "color",         "pixel-scale",   "mean",    "std",
+    "half-pixel", NULL};
 
 /* Fields that only make sense with the value that their own source gives another field. */
 static const struct {

@@ -34,6 +34,26 @@ def test_the_axis_points_where_it_should(seed):
     assert np.abs(view.picture[..., 0] + 1j * view.picture[..., 1] - expected).max() < 0.1
 
 
+@pytest.mark.parametrize("count,degrees", [(2, 45), (3, 0)])
+def test_a_count_of_keypoints_and_pixels_that_are_not_square(count, degrees):
+    """The frame is shown twice as wide, so the keypoints are on a diagonal."""
+    rows, columns = np.mgrid[:256, :128]
+    frame = Frame.of(np.dstack([2 * columns, rows, rows]).astype("u1"), "RGB")
+    found = planted(
+        floats([[0.375, 0.375, 0.625, 0.625, 0.9, 0]]),
+        floats([[[0.4, 0.4, 1], [0.6, 0.6, 1]]]),
+        names=["", "keypoints"],
+    )
+    (view,) = run(
+        f"{stage('', found)} ! nnconvert regions=true width=32 height=32 pixel-scale=1 "
+        f"region-align=axis align-axis=0,1,0,{count}",
+        frame.step(caps=f"{frame.caps()},pixel-aspect-ratio=2/1"),
+    ).outputs
+    down, across = (np.mgrid[:32, :32] - 15.5) * 2
+    expected = 127 + 127.5j + np.exp(1j * np.radians(degrees)) * (across + 1j * down)
+    assert np.abs(view.picture[..., 0] + 1j * view.picture[..., 1] - expected).max() < 0.1
+
+
 @pytest.mark.parametrize(
     "settings,words",
     [
@@ -41,6 +61,8 @@ def test_the_axis_points_where_it_should(seed):
         ("region-align=axis align-axis=1,1,0", "two different"),
         ("region-align=axis align-axis=0,1.5,0", "two different"),
         ("region-align=axis align-axis=0,1,0 region-shift=99", "region-shift 99"),
+        ("region-align=axis align-axis=0,4,0,4", "ends in 4, which must be a count"),
+        ("region-align=axis align-axis=0,1,0,2.5", "ends in 2.5"),
         ("align-axis=0,1,0", "needs region-align=axis"),
     ],
 )

@@ -283,8 +283,7 @@ static NnStatus convert_next(GstNnTransform *self, Job *job, GstNnStep *step, Nn
     if (geometry.region_count)
         gst_nn_origin_set_region(step->output,
                                  &g_array_index(job->views, GstNnFrameView, step->index).region);
-    NnView view = g_array_index(job->views, GstNnFrameView, step->index).view;
-    view.replicates_border = job->settings->replicates_border;
+    NnView view = gst_nn_sampled_view(&job->rules, job->views, step->index);
     return convert_view(job, &view, &tensor, error);
 }
 

@@ -200,6 +200,7 @@ NnStatus gst_nn_convert_resolve(const GstNnConvertSettings *settings, const GstN
                        .filter = recipe->filter,
                        .may_transpose = nn_direction_turn(direction).transpose,
                        .may_warp = settings->views.region_align != GST_NN_ALIGN_NONE ||
+                                   settings->views.samples_corners ||
                                    (settings->views.regions && settings->replicates_border),
                        .pixel_scale = pixel_scale,
                        .development = settings->sensor.development};

@@ -5,6 +5,7 @@
 
 #include "gst/base/settings/names.h"
 #include "nn/image/align.h"
+#include "nn/image/filter.h"
 
 void gst_nn_view_add_properties(GstNnTransformClass *klass)
 {
@@ -17,6 +18,10 @@ void gst_nn_view_add_properties(GstNnTransformClass *klass)
         gst_nn_int_property("interval",
                             "Convert every Nth frame, and mark the others as not looked at",
                             "at least 1", 1),
+        gst_nn_bool_property("half-pixel",
+                             "Sample at the centres of the tensor's pixels; false samples at their "
+                             "corners, bilinearly, as MediaPipe does on a CPU",
+                             TRUE),
         gst_nn_bool_property(
             "regions",
             "Send a tensor for each region of interest, or a GAP event for none; it needs a size",
@@ -39,7 +44,8 @@ void gst_nn_view_add_properties(GstNnTransformClass *klass)
                              NULL),
         gst_nn_text_property("align-axis",
                              "Two keypoints' numbers, and where the line from the first to the "
-                             "second points in the tensor, in degrees clockwise from the right",
+                             "second points in the tensor, in degrees clockwise from the right; "
+                             "optionally, the only count of keypoints that this holds for",
                              NULL),
         gst_nn_text_property("align-model",
                              "The name of the nninfer or nnattach whose keypoints align a region; "
@@ -59,6 +65,11 @@ void gst_nn_view_add_properties(GstNnTransformClass *klass)
         gst_nn_transform_add_property(klass, properties[i]);
 }
 
+static gboolean is_index(double number)
+{
+    return number >= 0 && number <= G_MAXINT && number == floor(number);
+}
+
 static NnStatus load_axis(GstNnSettings *settings, GstNnViewSettings *loaded, NnError *error)
 {
     const double *axis = NULL;
@@ -69,17 +80,21 @@ static NnStatus load_axis(GstNnSettings *settings, GstNnViewSettings *loaded, Nn
         return count || loaded->region_shift ? nn_invalid(error, "%s needs region-align=axis",
                                                           count ? "align-axis" : "region-shift")
                                              : NN_OK;
-    gboolean is_valid = count == 3 && axis[0] != axis[1] && isfinite(axis[2]);
-    for (int i = 0; i < 2 && is_valid; i++)
-        is_valid = axis[i] >= 0 && axis[i] <= G_MAXINT && axis[i] == floor(axis[i]);
-    if (!is_valid)
+    if ((count != 3 && count != 4) || !is_index(axis[0]) || !is_index(axis[1]) ||
+        axis[0] == axis[1] || !isfinite(axis[2]))
         return nn_invalid(error, "align-axis must be two different keypoints' numbers and an angle "
                                  "in degrees, such as 0,1,0 for a face's eyes");
+    if (count == 4 && !(is_index(axis[3]) && axis[3] > MAX(axis[0], axis[1])))
+        return nn_invalid(error,
+                          "align-axis ends in %g, which must be a count of keypoints that includes "
+                          "numbers %g and %g",
+                          axis[3], axis[0], axis[1]);
     if (!(fabs(loaded->region_shift) <= 10))
         return nn_invalid(error, "region-shift %g is outside -10..10", loaded->region_shift);
     loaded->axis_from = (size_t)axis[0];
     loaded->axis_to = (size_t)axis[1];
     loaded->axis_angle = axis[2] * G_PI / 180;
+    loaded->n_axis_keypoints = count == 4 ? (size_t)axis[3] : 0;
     return NN_OK;
 }
 
@@ -146,9 +161,25 @@ static NnStatus load_tiles(const GstNnSettings *settings, GstNnViewSettings *loa
     return NN_OK;
 }
 
+static NnStatus check_sampling(const GstNnSettings *settings, const GstNnViewSettings *loaded,
+                               NnError *error)
+{
+    gboolean antialiases =
+        gst_nn_settings_is_set(settings, "antialias") && gst_nn_settings_int(settings, "antialias");
+    int method = gst_nn_settings_int(settings, "method");
+    gboolean has_other_method = method != NN_METHOD_AUTO && method != NN_BILINEAR;
+    if (loaded->samples_corners && (antialiases || has_other_method))
+        return nn_invalid(error,
+                          "half-pixel=false is bilinear with no antialiasing: set half-pixel=true, "
+                          "or leave %s out",
+                          antialiases ? "antialias" : "method");
+    return NN_OK;
+}
+
 NnStatus gst_nn_view_load(GstNnSettings *settings, GstNnViewSettings *loaded, NnError *error)
 {
     loaded->interval = gst_nn_settings_int(settings, "interval");
+    loaded->samples_corners = !gst_nn_settings_int(settings, "half-pixel");
     loaded->regions = gst_nn_settings_int(settings, "regions");
     loaded->region_type = gst_nn_settings_text(settings, "region-type");
     loaded->region_types = gst_nn_settings_own(
@@ -161,6 +192,7 @@ NnStatus gst_nn_view_load(GstNnSettings *settings, GstNnViewSettings *loaded, Nn
     if (!(loaded->region_margin > -0.5 && isfinite(loaded->region_margin)))
         return nn_invalid(error, "region-margin %g must be finite, and above -0.5",
                           loaded->region_margin);
+    NN_TRY(check_sampling(settings, loaded, error));
     NN_TRY(load_alignment(settings, loaded, error));
     return load_tiles(settings, loaded, error);
 }

@@ -15,6 +15,7 @@ typedef enum {
 
 typedef struct {
     int interval;
+    gboolean samples_corners; /* half-pixel is false. */
 
     gboolean regions, region_square;
     const char *region_type;
@@ -26,6 +27,7 @@ typedef struct {
     size_t n_align_points;
     size_t axis_from, axis_to; /* Indices of keypoints. */
     double axis_angle;         /* In radians, clockwise from the right. */
+    size_t n_axis_keypoints;   /* Only a model that gives this many has the axis. 0 for any. */
     double region_shift;
 
     int tile_columns, tile_rows; /* 0 without tiles. */

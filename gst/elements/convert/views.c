@@ -48,12 +48,28 @@ static NnRect place(const GstNnViewRules *rules, NnSize shown)
     return content;
 }
 
+/* MediaPipe's letterbox isn't rounded to whole pixels of the tensor. */
+static void unround_letterbox(const GstNnViewRules *rules, NnSize shown, NnView *view)
+{
+    const NnSides tensor = rules->tensor;
+    double scale = MIN(tensor.width / shown.width, tensor.height / shown.height);
+    NnCoordinateMap to_rounded = {.xx = view->placed.width / (scale * shown.width),
+                                  .yy = view->placed.height / (scale * shown.height)};
+    to_rounded.x0 = view->placed.x + (view->placed.width - to_rounded.xx * tensor.width) / 2;
+    to_rounded.y0 = view->placed.y + (view->placed.height - to_rounded.yy * tensor.height) / 2;
+    view->map = gst_nn_map_compose(to_rounded, nn_view_to_frame(view));
+    view->is_warped = TRUE;
+}
+
 static NnView upright_view(const GstNnViewRules *rules, NnRect source)
 {
-    return (NnView){.source = source,
-                    .direction = rules->direction,
-                    .placed =
-                        place(rules, nn_shown_size(source, rules->direction, rules->pixel_aspect))};
+    const NnFit *fit = &rules->settings->recipe.fit;
+    NnSize shown = nn_shown_size(source, rules->direction, rules->pixel_aspect);
+    NnView view = {.source = source, .direction = rules->direction, .placed = place(rules, shown)};
+    if (rules->settings->views.samples_corners && fit->mode == NN_FIT_LETTERBOX &&
+        fit->pad_align != NN_ALIGN_TOP_LEFT && !fit->never_enlarges)
+        unround_letterbox(rules, shown, &view);
+    return view;
 }
 
 static NnSize add_margin(const GstNnViewRules *rules, double width, double height)
@@ -119,6 +135,7 @@ static const float *find_keypoints(const GstNnViewSettings *settings, const GstN
         const float *values =
             gst_nn_floats(part->kind == &gst_nn_keypoints_kind ? part->value : NULL, &n_values);
         if (n_values / 3 >= needed &&
+            (!settings->n_axis_keypoints || n_values / 3 == settings->n_axis_keypoints) &&
             (!settings->align_model || g_strcmp0(part->model, settings->align_model) == 0))
             return values;
     }
@@ -150,7 +167,7 @@ static gboolean view_keypoints(const GstNnViewRules *rules, const GstNnObject *o
 
 /* MediaPipe's crop: the object's box, turned about its centre. Without the keypoints it stays as
  * the frame is shown. */
-static GstNnRotatedBox turn_by_axis(const GstNnViewRules *rules, const GstNnObject *object,
+static GstNnRotatedBox crop_by_axis(const GstNnViewRules *rules, const GstNnObject *object,
                                     NnRect bounds)
 {
     static const double upright[] = {
@@ -159,17 +176,35 @@ static GstNnRotatedBox turn_by_axis(const GstNnViewRules *rules, const GstNnObje
     const GstNnBox whole = gst_nn_object_get_unclipped_box(object, bounds), *box = &whole;
     const float *values =
         find_keypoints(settings, object, MAX(settings->axis_from, settings->axis_to) + 1);
+    const double aspect = rules->pixel_aspect;
     double angle = (size_t)rules->direction < G_N_ELEMENTS(upright) ? upright[rules->direction] : 0;
     if (values) {
         const float *from = values + 3 * settings->axis_from, *to = values + 3 * settings->axis_to;
-        angle = atan2((double)to[1] - from[1], (double)to[0] - from[0]) - settings->axis_angle;
+        angle = atan2((double)to[1] - from[1], ((double)to[0] - from[0]) * aspect) -
+                settings->axis_angle;
     }
     double shift = settings->region_shift * box->height;
-    return (GstNnRotatedBox){.center_x = box->x + box->width / 2 - shift * sin(angle),
+    NnSize size = add_margin(rules, box->width, box->height);
+    return (GstNnRotatedBox){.center_x = (box->x + box->width / 2) * aspect - shift * sin(angle),
                              .center_y = box->y + box->height / 2 + shift * cos(angle),
-                             .width = box->width,
-                             .height = box->height,
+                             .width = size.width * aspect,
+                             .height = size.height,
                              .angle = angle};
+}
+
+/* A crop has its margin already, and is in square pixels. */
+static gboolean view_crop(const GstNnViewRules *rules, const GstNnRotatedBox *crop, NnRect bounds,
+                          NnView *view)
+{
+    NnSize size = {crop->width, crop->height};
+    if (!(size.width > 0 && size.height > 0 && isfinite(size.width * size.height)))
+        return FALSE;
+    *view = (NnView){.source = bounds, .is_warped = TRUE, .placed = place(rules, size)};
+    view->map = gst_nn_map_compose(
+        nn_align_box(crop->center_x, crop->center_y, size, crop->angle, view->placed),
+        (NnCoordinateMap){.xx = 1 / rules->pixel_aspect, .yy = 1});
+    return nn_map_is_finite(&view->map) &&
+           nn_warped_view_meets_frame(view, rules->tensor.width, rules->tensor.height);
 }
 
 static gboolean view_object(const GstNnViewRules *rules, const GstNnObject *object, NnRect bounds,
@@ -179,24 +214,12 @@ static gboolean view_object(const GstNnViewRules *rules, const GstNnObject *obje
     const GstNnRotatedBox *rotated = gst_nn_object_get(object, &gst_nn_rotated_box_kind);
     if (align == GST_NN_ALIGN_NONE || (align == GST_NN_ALIGN_ANGLE && !rotated))
         return view_box(rules, gst_nn_box_to_pixels(object->box), bounds, view);
-    GstNnRotatedBox box = align == GST_NN_ALIGN_AXIS ? turn_by_axis(rules, object, bounds)
-                          : rotated                  ? *rotated
-                                                     : (GstNnRotatedBox){0};
+    if (align == GST_NN_ALIGN_AXIS) {
+        GstNnRotatedBox crop = crop_by_axis(rules, object, bounds);
+        return view_crop(rules, &crop, bounds, view);
+    }
     return (align == GST_NN_ALIGN_KEYPOINTS ? view_keypoints(rules, object, bounds, view)
-                                            : view_rotated_box(rules, &box, bounds, view)) &&
-           nn_warped_view_meets_frame(view, rules->tensor.width, rules->tensor.height);
-}
-
-/* A crop from landmarks has its margin already, and is in square pixels. */
-static gboolean view_crop(const GstNnViewRules *rules, const GstNnRotatedBox *crop, NnRect bounds,
-                          NnView *view)
-{
-    NnSize size = {crop->width, crop->height};
-    *view = (NnView){.source = bounds, .is_warped = TRUE, .placed = place(rules, size)};
-    view->map = gst_nn_map_compose(
-        nn_align_box(crop->center_x, crop->center_y, size, crop->angle, view->placed),
-        (NnCoordinateMap){.xx = 1 / rules->pixel_aspect, .yy = 1});
-    return nn_map_is_finite(&view->map) &&
+                                            : view_rotated_box(rules, rotated, bounds, view)) &&
            nn_warped_view_meets_frame(view, rules->tensor.width, rules->tensor.height);
 }
 
@@ -251,6 +274,24 @@ void gst_nn_list_views(const GstNnViewRules *rules, const GArray *subjects, NnRe
                                             : shown)};
         g_array_append_val(views, view);
     }
+}
+
+NnView gst_nn_sampled_view(const GstNnViewRules *rules, const GArray *views, guint index)
+{
+    NnView view = g_array_index(views, GstNnFrameView, index).view;
+    view.replicates_border = rules->settings->replicates_border;
+    if (!rules->settings->views.samples_corners)
+        return view;
+    /* A tensor pixel's corner gives the frame's pixel whose corner it falls on. As in MediaPipe,
+     * the geometry meta leaves this shift out. */
+    view.map = nn_view_to_frame(&view);
+    view.map.x0 += (1 - view.map.xx - view.map.xy) / 2;
+    view.map.y0 += (1 - view.map.yx - view.map.yy) / 2;
+    view.is_warped = TRUE;
+    /* The picture's edge blends into the padding, wherever it falls. */
+    if (!rules->settings->views.regions && !view.replicates_border)
+        view.placed = (NnRect){0, 0, rules->tensor.width, rules->tensor.height};
+    return view;
 }
 
 GstNnGeometry gst_nn_describe_view(const GstNnViewRules *rules, const GArray *views, guint index,

@@ -36,6 +36,9 @@ GArray *gst_nn_list_subjects(const GstNnViewSettings *settings, const GstNnAttac
 void gst_nn_list_views(const GstNnViewRules *rules, const GArray *subjects, NnRect shown,
                        GArray *views);
 
+/* Returns one view as the converter is to sample it. */
+NnView gst_nn_sampled_view(const GstNnViewRules *rules, const GArray *views, guint index);
+
 /* Returns the geometry meta of one view, in a frame of this size. */
 GstNnGeometry gst_nn_describe_view(const GstNnViewRules *rules, const GArray *views, guint index,
                                    NnSides frame);
