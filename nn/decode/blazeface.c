@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* MediaPipe's detectors of faces and palms. Each anchor has a logit, and a centre, two sides and
- * keypoints in the input's pixels. The centre and the keypoints are offsets from the anchor. */
+/* MediaPipe's detectors of faces, palms and bodies. Each anchor has a logit, and a centre, two
+ * sides and keypoints in the input's pixels. The centre and the keypoints are offsets from the
+ * anchor. */
 #include "nn/decode/scoring.h"
 #include "nn/decode/shapes.h"
 
@@ -11,9 +12,8 @@ static const struct {
         size_t cells, n_anchors;
     } grids[3];
 } models[] = {
-    {128, {{16, 2}, {8, 6}}},
-    {192, {{48, 1}}},
-    {192, {{24, 2}, {12, 6}}},
+    {128, {{16, 2}, {8, 6}}},          {192, {{48, 1}}},
+    {192, {{24, 2}, {12, 6}}},         {224, {{28, 2}, {14, 2}, {7, 6}}},
     {256, {{32, 2}, {16, 2}, {8, 6}}},
 };
 
@@ -62,6 +62,11 @@ static bool fit_palm(const NnModelOutput *output, NnReading *reading)
     return fit(output, 7, reading);
 }
 
+static bool fit_body(const NnModelOutput *output, NnReading *reading)
+{
+    return fit(output, 4, reading);
+}
+
 static void score(NnCandidates *candidates)
 {
     nn_score_classes(candidates, &(NnClassScores){.matrix = &candidates->reading->scores,
@@ -97,6 +102,19 @@ static void read_keypoint(const NnCandidates *candidates, size_t index, size_t k
     point[2] = 1;
 }
 
+/* The body detector's own box is the face. The person is in the circle about its first keypoint,
+ * which is between the hips, and through its second. */
+static void bound_body(const NnCandidates *candidates, const float *keypoints, float edges[4])
+{
+    const float *center = keypoints, *rim = keypoints + 3;
+    double radius = hypot(((double)rim[0] - center[0]) * candidates->sides[0],
+                          ((double)rim[1] - center[1]) * candidates->sides[1]);
+    for (size_t axis = 0; axis < 2; axis++) {
+        edges[axis] = (float)(center[axis] - radius / candidates->sides[axis]);
+        edges[2 + axis] = (float)(center[axis] + radius / candidates->sides[axis]);
+    }
+}
+
 #define COMMON                                                                                     \
     .unit = NN_PIXELS, .suppression = NN_SUPPRESS_BY_MERGING, .threshold = 0.5, .iou = 0.3,        \
     .score = score, .read_box = read_box, .read_keypoint = read_keypoint
@@ -110,5 +128,12 @@ const NnDecoder nn_decoder_blazeface = {
 const NnDecoder nn_decoder_palm = {
     .shapes = "[batch, anchors, 18] and [batch, anchors, 1], with 2016 or 2944 anchors",
     .fit = fit_palm,
+    COMMON,
+};
+
+const NnDecoder nn_decoder_blazepose = {
+    .shapes = "[batch, anchors, 12] and [batch, anchors, 1], with 896 or 2254 anchors",
+    .fit = fit_body,
+    .box_from_keypoints = bound_body,
     COMMON,
 };

@@ -66,8 +66,9 @@ typedef struct {
     NnLayout prototype_layout;
     size_t n_levels;
     NnGridLevel levels[NN_MAX_LEVELS];
-    int usual_size[2]; /* The model's input width and height, where the shapes give them away. */
-    bool needs_pixels; /* Fractions would show that this is another format. */
+    NnGridLevel heat_map; /* Its `boxes` have a logit for each keypoint. It may have no width. */
+    int usual_size[2];    /* The model's input width and height, where the shapes give them away. */
+    bool needs_pixels;    /* Fractions would show that this is another format. */
 
     /* The evidence that `auto` weighs. */
     NnCountFit count_fit;
@@ -162,6 +163,10 @@ struct NnDecoder {
     /* For a reading with keypoints. Gives x, y and a score. */
     void (*read_keypoint)(const NnCandidates *candidates, size_t index, size_t keypoint,
                           double point[3]);
+    /* Optional. Gives the box to report, where the model's own serves only for suppression. The
+     * keypoints and the edges are fractions of the input. */
+    void (*box_from_keypoints)(const NnCandidates *candidates, const float *keypoints,
+                               float edges[4]);
 };
 
 /* A new format is one row at the end. Their order gives the values of nndetect's `format`, in which
@@ -194,7 +199,8 @@ struct NnDecoder {
     ROW(corners, "corners")            \
     ROW(ssd_anchors, "ssd-anchors")    \
     ROW(yunet, "yunet")                \
-    ROW(fastestdet, "fastestdet")
+    ROW(fastestdet, "fastestdet")      \
+    ROW(blazepose, "blazepose")
 // clang-format on
 
 #define NN_DECLARE_DECODER(symbol, name) extern const NnDecoder nn_decoder_##symbol;

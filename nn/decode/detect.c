@@ -366,14 +366,14 @@ const NnOp nn_op_detect = {
             [FORMAT] = {"format", "The detector's kind of output; auto works it out",
                         NN_ATTR_CHOICE, .required = true, .choices = nn_format_names},
             [THRESHOLD] = {"threshold",
-                           "The score that a detection must exceed; unset, 0.5 for blazeface, palm "
-                           "and landmarks, 0.65 for fastestdet and 0.9 for yunet",
+                           "The score that a detection must exceed; unset, 0.5 for blazeface, "
+                           "blazepose, palm and landmarks, 0.65 for fastestdet and 0.9 for yunet",
                            NN_ATTR_DOUBLE, .initial = 0.25, .min = 0, .max = 1, .adapts = true,
                            .when_unset = usual_threshold},
             [IOU] = {"iou",
                      "Drop a box that overlaps a better one by more than this; unset, 0.3 for "
-                     "blazeface, palm, ssd-anchors and yunet, and off for formats that need no "
-                     "suppression",
+                     "blazeface, blazepose, palm, ssd-anchors and yunet, and off for formats that "
+                     "need no suppression",
                      NN_ATTR_DOUBLE, .initial = 0.45, .min = 0, .max = 1, .adapts = true,
                      .when_unset = usual_iou},
             [MAX_DETECTIONS] = {"max-detections", "The number of rows", NN_ATTR_INT, .initial = 100,

@@ -4,6 +4,17 @@
 #include "nn/decode/scoring.h"
 #include "nn/decode/shapes.h"
 
+/* MediaPipe's body model gives 39 points. The first 33 are the body's, the next two give the next
+ * frame's crop, and the rest are unused. */
+#define BODY_MODEL_POINTS 39
+#define BODY_POINTS 33
+#define BODY_AND_CROP_POINTS 35
+
+/* MediaPipe refines a point by 9x9 cells of the heat map. Its graph's source asks for 7x7, but the
+ * released Pose solution gives the answers of 9x9, which is the calculator's default. */
+#define REFINEMENT_RADIUS 4
+#define MIN_REFINEMENT_PEAK 0.5F
+
 /* Reads a tensor as [batch, keypoints, size], with any axes of size 1 after the batch. */
 static bool fit_points(const NnModelOutput *output, int tensor, size_t n_keypoints, size_t size,
                        NnReading *reading)
@@ -28,10 +39,11 @@ static bool fit_points(const NnModelOutput *output, int tensor, size_t n_keypoin
 static void read_box(const NnCandidates *candidates, size_t index, NnBox *box)
 {
     const NnReading *reading = candidates->reading;
-    size_t count = 0;
+    bool has_crop_points = reading->n_keypoints * reading->keypoint_size < reading->main.n_values;
+    size_t n_bounded = has_crop_points ? BODY_POINTS : reading->n_keypoints, count = 0;
     for (int takes_all = 0; takes_all < 2 && count < 2; takes_all++) {
         *box = (NnBox){.edges = {INFINITY, INFINITY, -INFINITY, -INFINITY}};
-        for (size_t k = 0; k < reading->n_keypoints; k++) {
+        for (size_t k = 0; k < n_bounded; k++) {
             double point[3];
             reading->decoder->read_keypoint(candidates, index, k, point);
             if (!isfinite(point[0] + point[1]) || !(takes_all || point[2] > candidates->threshold))
@@ -86,14 +98,16 @@ const NnDecoder nn_decoder_movenet = {
 /* MediaPipe's face mesh, without and with irises, its hand and its body. */
 static const struct {
     size_t n_keypoints, size;
-} published[] = {{468, 3}, {478, 3}, {21, 3}, {39, 5}};
+} published[] = {{468, 3}, {478, 3}, {21, 3}, {BODY_MODEL_POINTS, 5}};
 
 static bool fit_tensor(const NnModelOutput *output, int tensor, NnReading *reading)
 {
     const NnShape *shape = &output->tensors[tensor].shape;
     size_t wanted = output->model.n_keypoints, last = shape->dims[shape->rank - 1];
+    size_t in_model =
+        wanted == BODY_POINTS || wanted == BODY_AND_CROP_POINTS ? BODY_MODEL_POINTS : wanted;
     for (size_t i = 0; i < NN_COUNT(published); i++)
-        if ((!wanted || wanted == published[i].n_keypoints) &&
+        if ((!wanted || in_model == published[i].n_keypoints) &&
             fit_points(output, tensor, published[i].n_keypoints, published[i].size, reading)) {
             reading->is_published = true;
             return true;
@@ -114,6 +128,19 @@ static bool has_boxes(const NnModelOutput *output)
             (matrix.n_values == 4 || matrix.n_candidates == 4))
             return true;
     return false;
+}
+
+static void find_heat_map(const NnModelOutput *output, NnReading *reading)
+{
+    NnGridLevel map;
+    for (int i = 0; i < output->n_tensors; i++)
+        for (int is_planar = 0; is_planar < 2; is_planar++)
+            if (nn_fit_grid(output, i, is_planar, &map) && map.width > 1 && map.height > 1 &&
+                map.boxes.n_values == BODY_MODEL_POINTS && map.boxes.batch == reading->main.batch) {
+                reading->heat_map = map;
+                reading->whole_tensors &= ~(1U << i);
+                return;
+            }
 }
 
 /* The first tensor with one number for each picture says whether the object is there. */
@@ -137,9 +164,11 @@ static bool fit_landmarks(const NnModelOutput *output, NnReading *reading)
     reading->needs_pixels = reading->is_published && output->n_tensors > 2;
     reading->n_tensors = output->n_tensors;
     reading->whole_tensors = ~(1U << points | 1U << presence);
-    /* The body's last six points only steer MediaPipe's tracking. */
-    if (reading->n_keypoints == 39 && reading->keypoint_size == 5)
-        reading->n_keypoints = 33;
+    if (reading->n_keypoints == BODY_MODEL_POINTS && reading->keypoint_size == 5) {
+        reading->n_keypoints =
+            output->model.n_keypoints == BODY_AND_CROP_POINTS ? BODY_AND_CROP_POINTS : BODY_POINTS;
+        find_heat_map(output, reading);
+    }
     return true;
 }
 
@@ -156,6 +185,37 @@ static void score_landmarks(NnCandidates *candidates)
     nn_candidates_offer(candidates, 0, is_logit ? nn_sigmoid(presence) : presence, 0);
 }
 
+/* Moves a point to the weighted mean of the heat map around it, if that has a clear peak. As in
+ * MediaPipe, a cell stands for its upper left corner. */
+static void refine_by_heat_map(const NnCandidates *candidates, size_t keypoint, double point[2])
+{
+    const NnGridLevel *map = &candidates->reading->heat_map;
+    const size_t n_cells[] = {map->width, map->height};
+    bool in_pixels = candidates->verdicts[NN_BOXES_ARE_PIXELS] != NN_NO;
+    double cell_size[2], sums[2] = {0}, total = 0;
+    size_t first[2], end[2];
+    for (size_t axis = 0; axis < 2; axis++) {
+        cell_size[axis] = (in_pixels ? candidates->sides[axis] : 1) / (double)n_cells[axis];
+        double cell = trunc(point[axis] / cell_size[axis]);
+        if (!(cell >= 0 && cell < (double)n_cells[axis]))
+            return;
+        first[axis] = (size_t)fmax(cell - REFINEMENT_RADIUS, 0);
+        end[axis] = NN_MIN((size_t)cell + REFINEMENT_RADIUS + 1, n_cells[axis]);
+    }
+    float peak = 0;
+    for (size_t y = first[1]; y < end[1]; y++)
+        for (size_t x = first[0]; x < end[0]; x++) {
+            float weight =
+                nn_sigmoid(nn_matrix_value(candidates, &map->boxes, y * map->width + x, keypoint));
+            peak = fmaxf(peak, weight);
+            total += weight;
+            sums[0] += (double)x * weight;
+            sums[1] += (double)y * weight;
+        }
+    for (size_t axis = 0; axis < 2 && peak >= MIN_REFINEMENT_PEAK && total > 0; axis++)
+        point[axis] = sums[axis] / total * cell_size[axis];
+}
+
 /* A third value is the depth, and a fourth the logit of being visible. */
 static void read_landmark(const NnCandidates *candidates, size_t index, size_t keypoint,
                           double point[3])
@@ -164,6 +224,8 @@ static void read_landmark(const NnCandidates *candidates, size_t index, size_t k
     size_t at = keypoint * reading->keypoint_size;
     for (size_t i = 0; i < 2; i++)
         point[i] = nn_matrix_value(candidates, &reading->main, 0, at + i);
+    if (reading->heat_map.width)
+        refine_by_heat_map(candidates, keypoint, point);
     point[2] = reading->keypoint_size > 3
                    ? nn_sigmoid(nn_matrix_value(candidates, &reading->main, 0, at + 3))
                    : 1;

@@ -67,13 +67,16 @@ void nn_write_detections(const NnPlan *plan, const NnBuffers *buffers,
 {
     const NnReading *reading = candidates->reading;
     size_t slot = candidates->slot, first_row = slot * rules->max_detections;
-    write_rows(candidates, found, rules->max_detections,
-               (float *)buffers->outputs[0] + first_row * NN_ROW_SIZE);
+    float *rows = (float *)buffers->outputs[0] + first_row * NN_ROW_SIZE;
+    write_rows(candidates, found, rules->max_detections, rows);
     if (plan->operands.n_outputs > 1) {
         const NnShape *shape = &plan->operands.outputs[1].shape;
         size_t size = nn_shape_product(shape, 2, shape->rank);
-        write_extras(candidates, rules, found, size,
-                     (float *)buffers->outputs[1] + first_row * size);
+        float *extras = (float *)buffers->outputs[1] + first_row * size;
+        write_extras(candidates, rules, found, size, extras);
+        for (size_t i = 0; reading->decoder->box_from_keypoints && i < found->n_kept; i++)
+            reading->decoder->box_from_keypoints(candidates, extras + i * size,
+                                                 rows + i * NN_ROW_SIZE);
     }
     if (reading->n_coefficients) {
         size_t bytes = nn_tensor_bytes(&plan->operands.outputs[2]) / reading->main.batch;

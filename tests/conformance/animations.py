@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Clips made from a photo, in which the true path of every point is known."""
+"""Clips made from a photo, in which the true path of every point is known, or from real frames."""
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -30,6 +31,14 @@ def with_noise(frame, deviation, random):
     """The same noise is added to each channel, so its luma has this standard deviation."""
     noise = deviation * random.standard_normal((*frame.shape[:2], 1), np.float32)
     return (frame + noise).round().clip(0, 255).astype(np.uint8)
+
+
+def read_frames(path, numbers):
+    """Yields consecutive frames of a video, as RGB arrays that OpenCV has decoded."""
+    video = cv2.VideoCapture(str(path))
+    video.set(cv2.CAP_PROP_POS_FRAMES, numbers[0])
+    for _ in numbers:
+        yield cv2.cvtColor(video.read()[1], cv2.COLOR_BGR2RGB)
 
 
 def save_clip(path, frames, rate=RATE):

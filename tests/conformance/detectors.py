@@ -285,6 +285,15 @@ def mediapipe(scene, side, levels, n_keypoints):
     return Planted([x[None], logit(scene.best)[None]], scene.rows(), extras, size)
 
 
+def blazepose(scene):
+    """Its boxes are the squares around the circles that the first two keypoints give."""
+    planted = mediapipe(scene, 224, [(8, 2), (16, 2), (32, 6)], 4)
+    centers, rims = planted.extras[:, 0, :2], planted.extras[:, 1, :2]
+    radii = np.linalg.norm(rims - centers, axis=1, keepdims=True)
+    planted.rows[:, :4] = np.hstack([centers - radii, centers + radii])
+    return planted
+
+
 def one_object(points, seen, score):
     row = [*points.min(0), *points.max(0), score, 0]
     return np.array([row]), np.column_stack([points, seen])[None]
@@ -320,6 +329,7 @@ MAKERS = {
     "boxes": boxes,
     "blazeface": lambda scene: mediapipe(scene, 128, [(8, 2), (16, 6)], 6),
     "palm": lambda scene: mediapipe(scene, 192, [(8, 2), (16, 6)], 7),
+    "blazepose": blazepose,
     "movenet": movenet,
     "landmarks": landmarks,
 } | {

@@ -4,7 +4,7 @@
 # the folder with both.
 #
 #   makers.sh ultralytics | transformers | mediapipe | mediapipe_landmarks | mediapipe_cut
-#             | mediapipe_detector | opencv
+#             | mediapipe_detector | mediapipe_bodies | opencv
 set -euo pipefail
 shopt -s inherit_errexit
 source "$(dirname "$0")/../../build-aux/setup.sh"
@@ -27,10 +27,15 @@ ultralytics | transformers)
     [[ $1 == ultralytics ]] || packages=()
     export YOLO_OFFLINE=true YOLO_AUTOINSTALL=false YOLO_CONFIG_DIR=$cache HF_HUB_OFFLINE=1
     ;;
-mediapipe | mediapipe_landmarks | mediapipe_cut | mediapipe_detector)
-    need_packages python3-{pip,numpy,opencv,matplotlib}
+mediapipe | mediapipe_landmarks | mediapipe_cut | mediapipe_detector | mediapipe_bodies)
+    need_packages python3-{pip,numpy,opencv,matplotlib,pil}
     python=/usr/bin/python3
     packages=(mediapipe==0.10.14 'protobuf>=4.25.3,<5' absl-py attrs flatbuffers pycocotools)
+    if [[ $1 == mediapipe_bodies ]]; then
+        PEOPLE=$("$fetch" one-by-one-person-detection.mp4)
+        FOOTBALLER=$("$fetch" messi5.jpg)
+        export PEOPLE FOOTBALLER
+    fi
     ;;
 opencv)
     need_packages python3-imageio
@@ -40,7 +45,7 @@ opencv)
     export YUNET
     ;;
 *) die "give one of: ultralytics, transformers, mediapipe, mediapipe_landmarks, mediapipe_cut," \
-    "mediapipe_detector, opencv" ;;
+    "mediapipe_detector, mediapipe_bodies, opencv" ;;
 esac
 script=$root/tests/conformance/by_$1.py
 ((${#packages[@]} == 0)) || cached "${1%_*}-for-results" add_packages "$python" "${packages[@]}"

@@ -234,6 +234,8 @@ def test_movenet(rng):
         ("format=auto", (1, 1, 1, 1404), 3, 2, 468, expit(2)),
         ("format=auto", (1, 63), 3, 0.8, 21, 0.8),
         ("format=auto", (1, 195), 5, 0.8, 33, 0.8),
+        ("format=landmarks keypoints=33", (1, 195), 5, 0.8, 33, 0.8),
+        ("format=landmarks keypoints=35", (1, 195), 5, 0.8, 35, 0.8),
         ("format=landmarks keypoints=68", (1, 136), 2, None, 68, 1),
         ("format=landmarks", (1, 5, 2), 2, None, 5, 1),
     ],
@@ -244,6 +246,27 @@ def test_landmarks(rng, settings, shape, size, presence, count, score):
     boxes, keypoints = apply(f"nndetect {SIZE} {settings}", x, *others).tensors
     FLOAT32.check(keypoints[0, 0, :, :2], x.reshape(-1, size)[:count, :2] / 640)
     assert boxes[0, 0, 4] == pytest.approx(score)
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2, 3), (0, 3, 1, 2)], ids=["NHWC", "NCHW"])
+def test_a_body_s_points_move_to_the_heat_map_s_mean(rng, order):
+    raw = rng.uniform(-30, 670, (2, 39, 5)).astype("float32")
+    logits = rng.normal(-5, 2, (2, 32, 64, 39)).astype("float32")
+    arrays = raw.reshape(2, 195), floats([0.9], [0.9]), logits.transpose(order).copy()
+    boxes, keypoints = apply(f"nndetect {SIZE} format=auto keypoints=35", *arrays).tensors
+    expected, cells = raw[:, :35, :2] / 640, np.dstack(np.meshgrid(range(64), range(32)))
+    n_moved = 0
+    for picture, k in np.ndindex(2, 35):
+        cell = (expected[picture, k] * [64, 32]).astype(int)
+        near = (np.abs(cells - cell) <= 4).all(2)
+        weights = expit(logits[picture, ..., k][near])
+        if (cells == cell).all(2).any() and weights.max() >= 0.5:
+            expected[picture, k] = np.average(cells[near], 0, weights) / [64, 32]
+            n_moved += 1
+    assert 5 < n_moved < 60
+    FLOAT32.check(keypoints[:, 0, :, :2], expected)
+    body = expected[0, :33][raw[0, :33, 3] > 0]
+    FLOAT32.check(boxes[0, 0, :4], np.hstack([body.min(0), body.max(0)]))
 
 
 LISTS = dict(

@@ -81,7 +81,7 @@ def test_auto_and_its_advice_are_right_or_refuse(rng, name):
 @pytest.mark.native
 @pytest.mark.parametrize(
     "name",
-    [name for name in MAKERS if name not in ("blazeface", "palm", "yunet", "movenet", "landmarks")],
+    sorted({*MAKERS} - {"blazeface", "blazepose", "palm", "yunet", "movenet", "landmarks"}),
 )
 def test_auto_with_the_model_s_labels_is_right_or_refuses(rng, name):
     """Here the input's size comes with the first buffer, and not from a property."""

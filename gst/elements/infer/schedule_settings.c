@@ -75,15 +75,15 @@ NnStatus gst_nn_schedule_settings_apply(GstNnStage *stage, const GstNnSettings *
                                         NnError *error)
 {
     const char *family = gst_nn_description_word(stage->description, GST_NN_GROUP_MODEL, "family");
+    const GstNnCropRecipe *recipe = stage->detects ? gst_nn_crop_recipe_for(family) : NULL;
     double max_load = g_value_get_double(gst_nn_schedule_setting(stage, settings, "max-load"));
     const GstNnScheduleRules rules = {
         .motion = is_on(stage, settings, "motion"),
         .motion_threshold =
             g_value_get_double(gst_nn_schedule_setting(stage, settings, "motion-threshold")),
         .per_track = is_on(stage, settings, "per-track"),
-        .follow = stage->detects && is_on(stage, settings, "follow")
-                      ? gst_nn_crop_recipe_for(family)
-                      : NULL,
+        .recipe = recipe,
+        .follow = recipe && is_on(stage, settings, "follow"),
         .smooth = stage->detects && is_on(stage, settings, "smooth")};
     if (!(rules.motion_threshold > 0 && rules.motion_threshold <= 255))
         return nn_invalid(

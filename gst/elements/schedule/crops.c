@@ -13,10 +13,14 @@ struct GstNnCropRecipe {
     int axis_from;
     int axis_to[4];    /* The axis ends at the mean of these points, */
     double axis_angle; /* and points this way in the crop, in radians clockwise from the right. */
-    int detector_axis[2]; /* The same axis, in the detector's keypoints. */
+    int detector_axis[2];       /* The same axis, in the detector's keypoints. */
+    gsize n_detector_keypoints; /* A detector with another count has no such axis. 0 for any. */
+    gboolean has_circle;        /* The axis is its radius, and the crop is fitted to that circle. */
     double scale;
     double shift; /* Downwards, as a fraction of the bounds' height. */
 };
+
+#define POINT_BYTES (3 * sizeof(float))
 
 /* The wrist, the thumb but for its tip, and the two lower joints of each finger. */
 #define PALM_POINTS (0xFU | 3U << 5 | 3U << 9 | 3U << 13 | 3U << 17)
@@ -38,6 +42,15 @@ static const GstNnCropRecipe recipes[] = {
      .detector_axis = {0, 2},
      .scale = 2,
      .shift = -0.1},
+    {.family = "pose-landmarks",
+     .n_needed = 35,
+     .axis_from = 33,
+     .axis_to = {34, 34, 34, 34},
+     .axis_angle = -G_PI_2,
+     .detector_axis = {0, 1},
+     .n_detector_keypoints = 4,
+     .has_circle = TRUE,
+     .scale = 1.25},
 };
 
 const GstNnCropRecipe *gst_nn_crop_recipe_for(const char *family)
@@ -65,9 +78,44 @@ static GstNnBox mapped_bounds(GBytes *landmarks, guint32 chosen, const NnCoordin
                            : (GstNnBox){0};
 }
 
-GstNnBox gst_nn_landmarks_bounds(GBytes *landmarks)
+gboolean gst_nn_landmarks_have_circle(const GstNnCropRecipe *recipe, GBytes *landmarks)
 {
-    return mapped_bounds(landmarks, 0, &GST_NN_IDENTITY_MAP);
+    return recipe && recipe->has_circle &&
+           g_bytes_get_size(landmarks) == recipe->n_needed * POINT_BYTES;
+}
+
+GBytes *gst_nn_landmarks_without_circle(const GstNnCropRecipe *recipe, GBytes *landmarks)
+{
+    return gst_nn_landmarks_have_circle(recipe, landmarks)
+               ? g_bytes_new_from_bytes(landmarks, 0, recipe->axis_from * POINT_BYTES)
+               : g_bytes_ref(landmarks);
+}
+
+/* Returns the points that stand for the whole object: its circle's two, or else all. */
+static GBytes *rigid_points(const GstNnCropRecipe *recipe, GBytes *landmarks)
+{
+    return gst_nn_landmarks_have_circle(recipe, landmarks)
+               ? g_bytes_new_from_bytes(landmarks, recipe->axis_from * POINT_BYTES, 2 * POINT_BYTES)
+               : g_bytes_ref(landmarks);
+}
+
+/* Of the landmarks' circle, once its two points have gone through the map. */
+static GstNnBox circle_bounds(const GstNnCropRecipe *recipe, GBytes *landmarks,
+                              const NnCoordinateMap *map)
+{
+    const float *ends =
+        (const float *)g_bytes_get_data(landmarks, NULL) + 3 * (gsize)recipe->axis_from;
+    GstNnPoint center = gst_nn_map_point(map, ends[0], ends[1]),
+               top = gst_nn_map_point(map, ends[3], ends[4]);
+    double radius = hypot(top.x - center.x, top.y - center.y);
+    return (GstNnBox){center.x - radius, center.y - radius, 2 * radius, 2 * radius};
+}
+
+GstNnBox gst_nn_landmarks_bounds(const GstNnCropRecipe *recipe, GBytes *landmarks)
+{
+    return gst_nn_landmarks_have_circle(recipe, landmarks)
+               ? circle_bounds(recipe, landmarks, &GST_NN_IDENTITY_MAP)
+               : mapped_bounds(landmarks, 0, &GST_NN_IDENTITY_MAP);
 }
 
 gboolean gst_nn_crop_from_landmarks(const GstNnCropRecipe *recipe, GBytes *landmarks,
@@ -91,7 +139,9 @@ gboolean gst_nn_crop_from_landmarks(const GstNnCropRecipe *recipe, GBytes *landm
         .xx = cos(angle), .xy = -sin(angle), .yx = sin(angle), .yy = cos(angle)};
     NnCoordinateMap to_upright = gst_nn_map_compose((NnCoordinateMap){.xx = pixel_aspect, .yy = 1},
                                                     gst_nn_map_invert(from_upright));
-    GstNnBox bounds = mapped_bounds(landmarks, recipe->bounded_points, &to_upright);
+    GstNnBox bounds = recipe->has_circle
+                          ? circle_bounds(recipe, landmarks, &to_upright)
+                          : mapped_bounds(landmarks, recipe->bounded_points, &to_upright);
     GstNnPoint center = gst_nn_map_point(&from_upright, bounds.x + bounds.width / 2,
                                          bounds.y + (0.5 + recipe->shift) * bounds.height);
     double side = recipe->scale * MAX(bounds.width, bounds.height);
@@ -133,7 +183,8 @@ gboolean gst_nn_crop_opposes_keypoints(const GstNnCropRecipe *recipe, GBytes *la
     const float *own = gst_nn_floats(landmarks, &n_landmarks),
                 *theirs = gst_nn_floats(keypoints, &n_keypoints);
     if (!own || !theirs || n_landmarks / 3 < recipe->n_needed ||
-        n_keypoints / 3 <= (gsize)recipe->detector_axis[1])
+        n_keypoints / 3 <= (gsize)recipe->detector_axis[1] ||
+        (recipe->n_detector_keypoints && n_keypoints / 3 != recipe->n_detector_keypoints))
         return FALSE;
     const float *ends[] = {own + 3 * (gsize)recipe->axis_from, own + 3 * (gsize)recipe->axis_to[1],
                            theirs + 3 * (gsize)recipe->detector_axis[0],
@@ -156,12 +207,14 @@ double gst_nn_landmarks_distance(GBytes *first, GBytes *second)
     return pairs.first->len ? 2 * sum / pairs.first->len : INFINITY;
 }
 
-NnCoordinateMap gst_nn_landmarks_movement(GBytes *before, GBytes *after)
+NnCoordinateMap gst_nn_landmarks_movement(const GstNnCropRecipe *recipe, GBytes *before,
+                                          GBytes *after)
 {
     NnCoordinateMap map;
-    if (before == after)
+    if (!before || before == after)
         return GST_NN_IDENTITY_MAP;
-    g_auto(PointPairs) pairs = pair_points(before, after);
+    g_autoptr(GBytes) from = rigid_points(recipe, before), to = rigid_points(recipe, after);
+    g_auto(PointPairs) pairs = pair_points(from, to);
     return nn_align_points((double *)pairs.second->data, (double *)pairs.first->data,
                            pairs.first->len / 2, 1, &map)
                ? map

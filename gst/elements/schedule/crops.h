@@ -21,13 +21,33 @@ static inline gboolean gst_nn_keypoint_exists(const float keypoint[3])
     return keypoint[0] || keypoint[1] || keypoint[2];
 }
 
-GstNnBox gst_nn_landmarks_bounds(GBytes *landmarks);
+static inline double gst_nn_box_size(GstNnBox box)
+{
+    return (box.width + box.height) / 2;
+}
+
+static inline GstNnPoint gst_nn_box_center(GstNnBox box)
+{
+    return (GstNnPoint){box.x + box.width / 2, box.y + box.height / 2};
+}
+
+/* Whether the landmarks end in two points that only give the next crop, as a body's do: the centre
+ * of a circle around the object, and the top of that circle. The recipe may be NULL. */
+gboolean gst_nn_landmarks_have_circle(const GstNnCropRecipe *recipe, GBytes *landmarks);
+
+/* Returns a new reference to the landmarks, without their circle if they have one. */
+GBytes *gst_nn_landmarks_without_circle(const GstNnCropRecipe *recipe, GBytes *landmarks);
+
+/* Those of their circle, or else of all the points. */
+GstNnBox gst_nn_landmarks_bounds(const GstNnCropRecipe *recipe, GBytes *landmarks);
 
 /* The mean distance between corresponding points, or infinity if none correspond. */
 double gst_nn_landmarks_distance(GBytes *first, GBytes *second);
 
-/* The shift, turn and scale that best take `before` to `after`, or the identity if none does. */
-NnCoordinateMap gst_nn_landmarks_movement(GBytes *before, GBytes *after);
+/* The shift, turn and scale that best take `before` to `after`, or the identity if none does. Limbs
+ * move by themselves, so where there is a circle only that counts. */
+NnCoordinateMap gst_nn_landmarks_movement(const GstNnCropRecipe *recipe, GBytes *before,
+                                          GBytes *after);
 
 /* Whether the landmarks and the detector's keypoints differ by over 45 degrees on which way is up.
  */

@@ -3,14 +3,13 @@
 
 #include <math.h>
 
+#include "gst/elements/schedule/landmark_checks.h"
 #include "gst/elements/schedule/smoothing.h"
 
 /* Landmarks older than this say nothing of the next frame. */
 #define MAX_STEP GST_SECOND
 /* Boxes that overlap by this much may be of one object. */
 #define MIN_IOU 0.2
-/* Two sets of landmarks this close, as a fraction of their size, are on one object. */
-#define DUPLICATE_DISTANCE 0.15
 /* Steadied landmarks that would move less than this fraction of their size stay where they were
  * found, since a detector's box jitters by more. */
 #define STILL_DISTANCE 0.02
@@ -23,6 +22,11 @@
 #define NO_OWNER (-1)
 #define REMOVED (-2) /* The tracker had it on this frame, and an element since has removed it. */
 
+/* MediaPipe's constants. A circle that jittered would shake the next crop, and so the next circle.
+ */
+static const GstNnSmoothing landmark_smoothing = {.min_cutoff = 0.05, .cutoff_per_speed = 80};
+static const GstNnSmoothing circle_smoothing = {.min_cutoff = 0.01, .cutoff_per_speed = 10};
+
 typedef struct {
     GstNnTrackInfo info;   /* What the object is given. */
     gint64 detector_track; /* The tracker's number, which differs once it has lost the object. */
@@ -33,7 +37,8 @@ typedef struct {
     GstNnPoint velocity; /* Of their bounds, in pixels a second. */
     double spin;         /* In radians a second. */
     gboolean has_velocity;
-    GstNnSmoother smoother;
+    GstNnSmoother smoother, circle_smoother;
+    GBytes *crop_landmarks; /* What the next crop is made from. */
 
     /* The detector's latest object, and its box and landmarks on one and the same frame. */
     GstNnObject *detection;
@@ -53,7 +58,9 @@ static void free_track(gpointer data)
     g_clear_pointer(&track->landmarks, g_bytes_unref);
     g_clear_pointer(&track->detection_landmarks, g_bytes_unref);
     g_clear_pointer(&track->detection, gst_nn_object_unref);
+    g_clear_pointer(&track->crop_landmarks, g_bytes_unref);
     gst_nn_smoother_clear(&track->smoother);
+    gst_nn_smoother_clear(&track->circle_smoother);
     g_free(track);
 }
 
@@ -72,16 +79,6 @@ void gst_nn_landmark_tracks_clear(GstNnLandmarkTracks *self)
     g_clear_pointer(&self->tracks, g_ptr_array_unref);
 }
 
-static double size_of(GstNnBox box)
-{
-    return (box.width + box.height) / 2;
-}
-
-static GstNnPoint center_of(GstNnBox box)
-{
-    return (GstNnPoint){box.x + box.width / 2, box.y + box.height / 2};
-}
-
 static gboolean continues(const Track *track, guint scene, GstClockTime time)
 {
     return track->landmarks && track->scene == scene && time > track->time &&
@@ -93,15 +90,19 @@ static gboolean continues(const Track *track, guint scene, GstClockTime time)
 static GstNnBox carried_box(const Track *track)
 {
     GstNnBox box = track->detection_box;
-    GstNnPoint center = gst_nn_map_point(&track->movement, center_of(box).x, center_of(box).y);
+    GstNnPoint center =
+        gst_nn_map_point(&track->movement, gst_nn_box_center(box).x, gst_nn_box_center(box).y);
     double scale = hypot(track->movement.xx, track->movement.yx);
     return (GstNnBox){center.x - scale * box.width / 2, center.y - scale * box.height / 2,
                       scale * box.width, scale * box.height};
 }
 
 /* Live, the carried box may stem from a tracker's poor prediction, so the landmarks count too. */
-static double overlap(const Track *track, const GstNnObject *object, NnRect frame)
+static double overlap(const GstNnLandmarkTracks *self, const Track *track,
+                      const GstNnObject *object, NnRect frame)
 {
+    if (gst_nn_body_is_elsewhere(self->recipe, track->landmarks, object))
+        return 0;
     GstNnBox whole = gst_nn_box_of_rect(frame);
     return MAX(gst_nn_box_iou(gst_nn_box_intersect(carried_box(track), whole), object->box),
                gst_nn_box_iou(gst_nn_box_intersect(track->bounds, whole), object->box));
@@ -116,8 +117,8 @@ static int find_numbered(const GPtrArray *objects, gint64 number)
 }
 
 /* The unclaimed object with the track's label that overlaps it most. */
-static int find_overlapping(const Track *track, const GPtrArray *objects,
-                            const gboolean *is_claimed, NnRect frame)
+static int find_overlapping(const GstNnLandmarkTracks *self, const Track *track,
+                            const GPtrArray *objects, const gboolean *is_claimed, NnRect frame)
 {
     int best = NO_OWNER;
     double best_iou = MIN_IOU;
@@ -125,7 +126,7 @@ static int find_overlapping(const Track *track, const GPtrArray *objects,
         const GstNnObject *object = objects->pdata[i];
         if (is_claimed[i] || !g_str_equal(object->class.label, track->detection->class.label))
             continue;
-        double iou = overlap(track, object, frame);
+        double iou = overlap(self, track, object, frame);
         best = iou > best_iou ? (int)i : best;
         best_iou = MAX(iou, best_iou);
     }
@@ -134,8 +135,8 @@ static int find_overlapping(const Track *track, const GPtrArray *objects,
 
 /* Returns the index of each track's object: by its own number, then by the tracker's, and then by
  * its place, for an object that the detector has found again. */
-static int *find_owners(const GPtrArray *tracks, const GPtrArray *objects,
-                        const GstNnResults *results, NnRect frame)
+static int *find_owners(const GstNnLandmarkTracks *self, const GPtrArray *tracks,
+                        const GPtrArray *objects, const GstNnResults *results, NnRect frame)
 {
     enum { BY_OWN_NUMBER, BY_DETECTOR_NUMBER, BY_PLACE, N_PASSES };
     int *owners = g_new(int, tracks->len);
@@ -152,7 +153,7 @@ static int *find_owners(const GPtrArray *tracks, const GPtrArray *objects,
             if (owners[i] != NO_OWNER)
                 continue;
             int owner = pass == BY_PLACE
-                            ? find_overlapping(track, objects, is_claimed, frame)
+                            ? find_overlapping(self, track, objects, is_claimed, frame)
                             : find_numbered(objects, pass == BY_OWN_NUMBER ? track->info.number
                                                                            : track->detector_track);
             if (owner == NO_OWNER || is_claimed[owner])
@@ -198,7 +199,7 @@ static gboolean is_opposed(const GstNnLandmarkTracks *self, const Track *track,
                            const GstNnObject *object)
 {
     const GstNnPart *keypoints = gst_nn_object_find_part(object, &gst_nn_keypoints_kind);
-    return self->recipe && keypoints &&
+    return self->follows && keypoints &&
            gst_nn_crop_opposes_keypoints(self->recipe, track->landmarks, keypoints->value);
 }
 
@@ -209,7 +210,7 @@ static gboolean is_overruled(const GstNnLandmarkTracks *self, const Track *track
                              const GstNnObject *object, NnRect frame)
 {
     return is_new_detection(track, object) &&
-           (overlap(track, object, frame) < MIN_IOU ||
+           (overlap(self, track, object, frame) < MIN_IOU ||
             (object->class.score > MIN(track->best_score + OVERRULING_MARGIN, OVERRULING_SCORE) &&
              is_opposed(self, track, object)));
 }
@@ -231,12 +232,12 @@ void gst_nn_landmark_tracks_aim(const GstNnLandmarkTracks *self, const GstNnFoll
                                 GArray *subjects)
 {
     g_autoptr(GPtrArray) tracks = g_ptr_array_new(), objects = g_ptr_array_new();
-    for (guint i = 0; self->recipe && i < self->tracks->len; i++)
+    for (guint i = 0; self->follows && i < self->tracks->len; i++)
         if (continues(self->tracks->pdata[i], frame->scene, frame->time))
             g_ptr_array_add(tracks, self->tracks->pdata[i]);
     for (guint i = 0; i < subjects->len; i++)
         g_ptr_array_add(objects, g_array_index(subjects, GstNnSubject, i).object);
-    g_autofree int *owners = find_owners(tracks, objects, frame->results, frame->bounds);
+    g_autofree int *owners = find_owners(self, tracks, objects, frame->results, frame->bounds);
     for (guint i = 0; i < tracks->len; i++) {
         if (owners[i] == REMOVED)
             continue;
@@ -244,7 +245,8 @@ void gst_nn_landmark_tracks_aim(const GstNnLandmarkTracks *self, const GstNnFoll
         const GstNnObject *owner = owners[i] == NO_OWNER ? NULL : objects->pdata[owners[i]];
         GstNnRotatedBox crop;
         if ((owner && is_overruled(self, track, owner, frame->bounds)) ||
-            !gst_nn_crop_from_landmarks(self->recipe, track->landmarks, frame->pixel_aspect, &crop))
+            !gst_nn_crop_from_landmarks(self->recipe, track->crop_landmarks, frame->pixel_aspect,
+                                        &crop))
             continue;
         GstNnObject *kept = owner ? NULL : make_kept_object(track, 0, frame->bounds);
         if (!owner && !kept)
@@ -268,28 +270,18 @@ static int find_track(const GstNnLandmarkTracks *self, gint64 number)
     return -1;
 }
 
-/* The landmarks of a tracked object in a video, or NULL. */
-static GstNnPart *find_landmarks(const GstNnViewDetections *view)
-{
-    const GPtrArray *found = view->detections.results->objects;
-    return view->detections.describes_picture && found->len && view->region.track >= 0 &&
-                   view->region.has_frame_rate
-               ? (GstNnPart *)gst_nn_object_find_part(found->pdata[0], &gst_nn_keypoints_kind)
-               : NULL;
-}
-
 static void take_landmarks(const GstNnLandmarkTracks *self, Track *track, const GstNnRegion *region,
                            GstClockTime time, GstNnPart *part)
 {
     double elapsed =
         continues(track, region->scene, time) ? (double)(time - track->time) / GST_SECOND : 0;
-    GstNnBox bounds = gst_nn_landmarks_bounds(part->value);
-    GstNnPoint before = center_of(track->bounds), after = center_of(bounds);
+    GstNnBox bounds = gst_nn_landmarks_bounds(self->recipe, part->value);
+    GstNnPoint before = gst_nn_box_center(track->bounds), after = gst_nn_box_center(bounds);
     track->has_velocity = elapsed > 0;
     if (track->has_velocity) {
-        NnCoordinateMap step = self->recipe
-                                   ? gst_nn_landmarks_movement(track->landmarks, part->value)
-                                   : GST_NN_IDENTITY_MAP;
+        NnCoordinateMap step =
+            self->follows ? gst_nn_landmarks_movement(self->recipe, track->landmarks, part->value)
+                          : GST_NN_IDENTITY_MAP;
         track->spin = atan2(step.yx, step.xx) / elapsed;
         track->velocity =
             (GstNnPoint){(after.x - before.x) / elapsed, (after.y - before.y) / elapsed};
@@ -302,9 +294,16 @@ static void take_landmarks(const GstNnLandmarkTracks *self, Track *track, const 
     track->landmarks = part->value;
     if (!self->smooths)
         gst_nn_smoother_clear(&track->smoother);
-    part->value = self->smooths ? gst_nn_smoother_apply(&track->smoother, track->landmarks, elapsed,
-                                                        size_of(bounds))
-                                : g_bytes_ref(track->landmarks);
+    part->value = self->smooths
+                      ? gst_nn_smoother_apply(&track->smoother, landmark_smoothing,
+                                              track->landmarks, elapsed, gst_nn_box_size(bounds))
+                      : g_bytes_ref(track->landmarks);
+    g_clear_pointer(&track->crop_landmarks, g_bytes_unref);
+    track->crop_landmarks =
+        gst_nn_landmarks_have_circle(self->recipe, track->landmarks)
+            ? gst_nn_smoother_apply(&track->circle_smoother, circle_smoothing, track->landmarks,
+                                    elapsed, gst_nn_box_size(bounds))
+            : g_bytes_ref(track->landmarks);
 }
 
 /* `box` is the object's on the frame that the track's landmarks are of. */
@@ -350,7 +349,7 @@ static void update_track(GstNnLandmarkTracks *self, GstClockTime time, const GPt
     int owner = is_followed ? owners[index] : find_numbered(objects, region->track);
     if (owner == REMOVED || (!is_followed && owner == NO_OWNER))
         return;
-    if (!track || (self->recipe && !is_followed))
+    if (!track || (self->follows && !is_followed))
         track = start_track(self, index, objects->pdata[owner]);
     take_landmarks(self, track, region, time, landmarks);
     if (owner != NO_OWNER) {
@@ -359,15 +358,9 @@ static void update_track(GstNnLandmarkTracks *self, GstClockTime time, const GPt
             track->best_score = fmax(track->best_score, object->class.score);
         take_detection(track, object, view->region_box);
     }
-    if (self->recipe)
-        track->movement = gst_nn_landmarks_movement(track->detection_landmarks, track->landmarks);
-}
-
-static gboolean are_duplicates(const Track *first, const Track *second)
-{
-    return gst_nn_box_iou(first->bounds, second->bounds) > MIN_IOU &&
-           gst_nn_landmarks_distance(first->landmarks, second->landmarks) <
-               DUPLICATE_DISTANCE * size_of(first->bounds);
+    if (self->follows)
+        track->movement =
+            gst_nn_landmarks_movement(self->recipe, track->detection_landmarks, track->landmarks);
 }
 
 /* Ends one of two tracks that have come to rest on one object. */
@@ -391,9 +384,40 @@ static void end_duplicates(const GPtrArray *tracks)
     for (guint i = 0; i < tracks->len; i++)
         for (guint k = i + 1; k < tracks->len; k++) {
             Track *older = tracks->pdata[i], *newer = tracks->pdata[k];
-            if (older->is_found && newer->is_found && are_duplicates(older, newer))
+            if (older->is_found && newer->is_found &&
+                gst_nn_landmarks_are_duplicates(older->landmarks, older->bounds, newer->landmarks,
+                                                newer->bounds))
                 resolve_duplicate(older, newer);
         }
+}
+
+/* Between two detections a followed object's box is only a prediction, which proves nothing. */
+static gboolean is_of_neighbour(const GstNnLandmarkTracks *self, const GstNnResults *results,
+                                const int *owners, const GstNnViewDetections *view,
+                                GBytes *landmarks)
+{
+    int index = view->region.is_followed ? find_track(self, view->region.track) : -1;
+    if (index >= 0 && !((const Track *)self->tracks->pdata[index])->is_new &&
+        (owners[index] < 0 ||
+         !is_new_detection(self->tracks->pdata[index], results->objects->pdata[owners[index]])))
+        return FALSE;
+    return gst_nn_body_is_outside(self->recipe, landmarks, view->region_box, results->frame);
+}
+
+/* Leaves one view for each object, with the points that users get. */
+static void finish_views(const GstNnLandmarkTracks *self, GstNnViewDetections *views, guint n_views)
+{
+    g_autofree gboolean *has_track = g_new(gboolean, n_views);
+    for (guint i = 0; i < n_views; i++)
+        has_track[i] = find_track(self, views[i].region.track) >= 0;
+    gst_nn_reject_duplicate_views(self->recipe, views, has_track, n_views);
+    for (guint i = 0; i < n_views; i++) {
+        GstNnPart *landmarks = gst_nn_view_find_landmarks(&views[i]);
+        if (!landmarks)
+            continue;
+        g_autoptr(GBytes) all = landmarks->value;
+        landmarks->value = gst_nn_landmarks_without_circle(self->recipe, all);
+    }
 }
 
 void gst_nn_landmark_tracks_update(GstNnLandmarkTracks *self, GstClockTime time,
@@ -401,22 +425,31 @@ void gst_nn_landmark_tracks_update(GstNnLandmarkTracks *self, GstClockTime time,
                                    guint n_views)
 {
     g_autofree int *owners =
-        self->recipe ? find_owners(self->tracks, results->objects, results, results->frame) : NULL;
+        self->follows ? find_owners(self, self->tracks, results->objects, results, results->frame)
+                      : NULL;
     for (guint i = 0; i < self->tracks->len; i++) {
         Track *track = self->tracks->pdata[i];
         track->is_new = track->is_detected = track->is_found = FALSE;
     }
-    for (guint i = 0; i < n_views && GST_CLOCK_TIME_IS_VALID(time); i++) {
-        GstNnPart *landmarks = find_landmarks(&views[i]);
-        views[i].region.is_followed &= self->recipe != NULL;
-        if (landmarks && (self->recipe || self->smooths))
+    for (guint i = 0; i < n_views; i++) {
+        GstNnPart *landmarks = gst_nn_view_find_landmarks(&views[i]);
+        GstNnRegion *region = &views[i].region;
+        region->is_followed &= self->follows;
+        if (!landmarks)
+            continue;
+        if (is_of_neighbour(self, results, owners, &views[i], landmarks->value))
+            gst_nn_view_reject(&views[i]);
+        else if ((self->follows || self->smooths) && region->track >= 0 && region->has_frame_rate &&
+                 GST_CLOCK_TIME_IS_VALID(time))
             update_track(self, time, results->objects, owners, &views[i], landmarks);
     }
-    if (self->recipe)
+    if (self->follows)
         end_duplicates(self->tracks);
     for (guint i = self->tracks->len; i-- > 0;)
         if (!((const Track *)self->tracks->pdata[i])->is_found)
             g_ptr_array_remove_index(self->tracks, i);
+    if (self->recipe)
+        finish_views(self, views, n_views);
 }
 
 void gst_nn_landmark_tracks_renew(GstNnLandmarkTracks *self, GstClockTime time)
@@ -439,8 +472,8 @@ static void choose_motion(const GstNnLandmarkTracks *self, const Track *track, g
     double seconds = (double)age / GST_SECOND;
     GstNnPoint shift = {track->velocity.x * seconds, track->velocity.y * seconds};
     gboolean is_still = self->smooths && track->has_velocity &&
-                        hypot(shift.x, shift.y) < STILL_DISTANCE * size_of(track->bounds);
-    gboolean extrapolates = self->recipe && track->has_velocity && age <= MAX_EXTRAPOLATION;
+                        hypot(shift.x, shift.y) < STILL_DISTANCE * gst_nn_box_size(track->bounds);
+    gboolean extrapolates = self->follows && track->has_velocity && age <= MAX_EXTRAPOLATION;
     view->ignores_owner = is_still || extrapolates || is_kept;
     view->shift = extrapolates && !is_still ? shift : (GstNnPoint){0};
 }
@@ -450,7 +483,8 @@ void gst_nn_landmark_tracks_restore(const GstNnLandmarkTracks *self, GstClockTim
                                     guint n_views)
 {
     g_autofree int *owners =
-        self->recipe ? find_owners(self->tracks, results->objects, results, results->frame) : NULL;
+        self->follows ? find_owners(self, self->tracks, results->objects, results, results->frame)
+                      : NULL;
     for (guint i = 0; i < n_views; i++) {
         int index = find_track(self, views[i].region.track);
         if (index < 0 || (owners && owners[index] == REMOVED)) {

@@ -10,8 +10,8 @@
 #include "gst/elements/schedule/subject.h"
 
 typedef struct {
-    const GstNnCropRecipe *recipe; /* NULL if nothing is followed. */
-    gboolean smooths;
+    const GstNnCropRecipe *recipe; /* That of the model's family, or NULL. */
+    gboolean follows, smooths;
     GPtrArray *tracks; /* The oldest first. */
 } GstNnLandmarkTracks;
 
@@ -33,8 +33,9 @@ typedef struct {
 void gst_nn_landmark_tracks_aim(const GstNnLandmarkTracks *self, const GstNnFollowedFrame *frame,
                                 GArray *subjects);
 
-/* Takes in a new result, of the frame at `time`, and steadies its landmarks in place. `results` are
- * the earlier models', on the first frame that it serves. */
+/* Takes in a new result, of the frame at `time`, and steadies its landmarks in place. It rejects
+ * those of another object, and takes off the points that only give the next crop. `results` are the
+ * earlier models', on the first frame that it serves. */
 void gst_nn_landmark_tracks_update(GstNnLandmarkTracks *self, GstClockTime time,
                                    const GstNnResults *results, GstNnViewDetections *views,
                                    guint n_views);

@@ -3,6 +3,7 @@ element_sources += files(
   'crops.c',
   'cuts.c',
   'dropouts.c',
+  'landmark_checks.c',
   'landmark_tracks.c',
   'motion_gate.c',
   'schedule.c',

@@ -79,12 +79,13 @@ void gst_nn_schedule_set_rules(GstNnSchedule *self, const GstNnScheduleRules *ru
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&self->lock);
     if (rules->per_track != self->rules.per_track)
         gst_nn_votes_clear(&self->votes);
-    if (rules->follow != self->rules.follow)
+    if (rules->follow != self->rules.follow || rules->recipe != self->rules.recipe)
         gst_nn_landmark_tracks_forget(&self->landmarks);
     /* New settings may leave objects out on purpose. */
     gst_nn_dropouts_clear(&self->dropouts);
     self->rules = *rules;
-    self->landmarks.recipe = rules->follow;
+    self->landmarks.recipe = rules->recipe;
+    self->landmarks.follows = rules->follow;
     self->landmarks.smooths = rules->smooth;
     self->needs_refresh = TRUE;
 }

@@ -19,7 +19,8 @@ typedef struct {
     gboolean motion;
     double motion_threshold;
     gboolean per_track;
-    const GstNnCropRecipe *follow; /* NULL for no following. */
+    const GstNnCropRecipe *recipe; /* That of the model's family, or NULL. */
+    gboolean follow;               /* It needs a recipe. */
     gboolean smooth;
 } GstNnScheduleRules;
 

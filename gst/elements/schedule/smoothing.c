@@ -6,9 +6,7 @@
 #include "gst/elements/schedule/crops.h"
 #include "gst/nn/results/part.h"
 
-/* MediaPipe's constants. Cutoffs are in hertz, and speeds in sizes of the object a second. */
-#define MIN_CUTOFF 0.05
-#define CUTOFF_PER_SPEED 80
+/* In hertz, as in MediaPipe. */
 #define SPEED_CUTOFF 1
 
 typedef struct GstNnSmoothedValue {
@@ -22,16 +20,17 @@ static double low_pass(double previous, double value, double cutoff, double elap
     return previous + (value - previous) * step / (step + 1);
 }
 
-static void advance(Value *value, double raw, double elapsed, double size)
+static void advance(Value *value, GstNnSmoothing smoothing, double raw, double elapsed, double size)
 {
     value->speed =
         low_pass(value->speed, (raw - value->raw) / size / elapsed, SPEED_CUTOFF, elapsed);
-    value->smoothed =
-        low_pass(value->smoothed, raw, MIN_CUTOFF + CUTOFF_PER_SPEED * fabs(value->speed), elapsed);
+    double cutoff = smoothing.min_cutoff + smoothing.cutoff_per_speed * fabs(value->speed);
+    value->smoothed = low_pass(value->smoothed, raw, cutoff, elapsed);
     value->raw = raw;
 }
 
-GBytes *gst_nn_smoother_apply(GstNnSmoother *self, GBytes *keypoints, double elapsed, double size)
+GBytes *gst_nn_smoother_apply(GstNnSmoother *self, GstNnSmoothing smoothing, GBytes *keypoints,
+                              double elapsed, double size)
 {
     gsize n_values = 0;
     const float *raw = gst_nn_floats(keypoints, &n_values);
@@ -47,7 +46,7 @@ GBytes *gst_nn_smoother_apply(GstNnSmoother *self, GBytes *keypoints, double ela
             Value *value = &self->values[2 * point + axis];
             float position = raw[3 * point + axis];
             if (exists && value->exists && elapsed > 0 && size > 0)
-                advance(value, position, elapsed, size);
+                advance(value, smoothing, position, elapsed, size);
             else
                 *value = (Value){.raw = position, .smoothed = position, .exists = exists};
             smoothed[3 * point + axis] = (float)value->smoothed;

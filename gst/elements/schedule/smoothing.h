@@ -5,6 +5,11 @@
 
 #include <glib.h>
 
+/* Cutoffs are in hertz, and speeds in sizes of the object a second. */
+typedef struct {
+    double min_cutoff, cutoff_per_speed;
+} GstNnSmoothing;
+
 /* Starts zeroed. */
 typedef struct {
     struct GstNnSmoothedValue *values; /* An x and a y for each point. */
@@ -13,5 +18,6 @@ typedef struct {
 
 /* Returns the steadied keypoints. `elapsed` is the time since the last ones in seconds, or 0 to
  * start again. `size` is the object's, in pixels. */
-GBytes *gst_nn_smoother_apply(GstNnSmoother *self, GBytes *keypoints, double elapsed, double size);
+GBytes *gst_nn_smoother_apply(GstNnSmoother *self, GstNnSmoothing smoothing, GBytes *keypoints,
+                              double elapsed, double size);
 void gst_nn_smoother_clear(GstNnSmoother *self);

@@ -16,6 +16,8 @@ foreach name : [
   'mobilenet',
   'fastestdet',
   'yunet',
+  'pose-detector',
+  'pose-landmarks',
 ]
   literal = fs.read(name + '.ini').replace('\\', '\\\\').replace('"', '\\"').replace('\n', '\\n')
   family_rows += '{"@0@", "@1@"}, '.format(name, literal)
