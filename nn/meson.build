@@ -5,6 +5,7 @@ nn_sources = files(
   'image/grid.c', 'image/mixer.c', 'image/recipe.c', 'image/separable.c', 'image/tables.c',
   'image/view.c', 'image/warped.c', 'image/whole_ratio.c',
   'kernels/kernels.c',
+  'kernels/bitmap/bitmap.c',
   'kernels/fixed/fixed.c',
   'kernels/image/color.c', 'kernels/image/develop.c', 'kernels/image/resample.c',
   'kernels/image/warp.c',
@@ -30,6 +31,7 @@ scalar_sources = files(
 )
 vector_sources = files(
   'kernels/kernels_vector.c',
+  'kernels/bitmap/bitmap_vector.c',
   'kernels/fixed/fixed_vector.c',
   'kernels/image/color_vector.c',
   'kernels/image/develop_vector.c',

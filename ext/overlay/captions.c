@@ -34,6 +34,7 @@ struct GstNnCaptions {
     NnRect shown;
     NnCoordinateMap to_shown, to_frame;
     GArray *blocks, *lines;
+    const GstNnClass *text; /* The latest block's. It stands in for the label and the track. */
 };
 
 GstNnCaptions *gst_nn_captions_new(GstNnCanvas *canvas, const GstNnStyle *style)
@@ -86,14 +87,18 @@ void gst_nn_captions_start_block(GstNnCaptions *self, const GstNnObject *object)
     Block block = {.box = object ? anchor_box(self, object) : (NnRect){0},
                    .first_line = self->lines->len};
     g_array_append_val(self->blocks, block);
+    const GstNnText *text = object ? gst_nn_object_get(object, &gst_nn_text_kind) : NULL;
+    self->text = text ? &text->reading : NULL;
     if (object)
-        add_line(self, (Line){&object->class, gst_nn_object_get_track(object),
-                              gst_nn_object_color(object)});
+        add_line(self,
+                 (Line){text ? self->text : &object->class,
+                        text ? -1 : gst_nn_object_get_track(object), gst_nn_object_color(object)});
 }
 
 void gst_nn_captions_add_line(GstNnCaptions *self, const GstNnClass *class)
 {
-    add_line(self, (Line){class, -1, gst_nn_class_color_of(class)});
+    if (class != self->text)
+        add_line(self, (Line){class, -1, gst_nn_class_color_of(class)});
 }
 
 typedef struct {

@@ -111,6 +111,7 @@ gboolean gst_nn_results_are_visible(const GstNnResults *results)
 {
     return results->objects->len || results->segments->len ||
            gst_nn_object_find_part(results->whole, &gst_nn_classes_kind) ||
+           gst_nn_object_find_part(results->whole, &gst_nn_text_kind) ||
            gst_nn_object_find_part(results->whole, &gst_nn_figure_kind);
 }
 

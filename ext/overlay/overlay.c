@@ -22,6 +22,7 @@ typedef struct {
     GstNnOrientation orientation;
     GstNnStyle style;
     NnSimd simd;
+    gboolean has_warned_of_font;
 } GstNnOverlay;
 
 typedef GstNnVideoFilterClass GstNnOverlayClass;
@@ -131,6 +132,18 @@ static NnStatus draw_on_pixels(GstNnOverlay *self, GstBuffer *buffer, const GstN
     return NN_OK;
 }
 
+static void warn_of_missing_font(GstNnOverlay *self)
+{
+    gunichar missing = gst_nn_text_cache_get_missing(self->style.text);
+    if (!missing || self->has_warned_of_font)
+        return;
+    gst_nn_post_warning(self,
+                        "no font has the character U+%04X, so it is drawn as a box: install one "
+                        "for its script, such as Debian's fonts-noto-cjk or fonts-noto-core",
+                        missing);
+    self->has_warned_of_font = TRUE;
+}
+
 static NnStatus process(GstNnVideoFilter *filter, GstNnVideoFrame *frame, NnError *error)
 {
     GstNnOverlay *self = (GstNnOverlay *)filter;
@@ -147,9 +160,11 @@ static NnStatus process(GstNnVideoFilter *filter, GstNnVideoFrame *frame, NnErro
     self->style.shows_scores = settings->shows_scores;
     self->style.direction =
         (NnDirection)gst_nn_orientation_to_upright(&self->orientation, filter->parent.sinkpad);
-    if (!self->attaches)
-        return draw_on_pixels(self, frame->buffer, frame->results, error);
-    attach_composition(self, frame->buffer, frame->results);
+    if (self->attaches)
+        attach_composition(self, frame->buffer, frame->results);
+    else
+        NN_TRY(draw_on_pixels(self, frame->buffer, frame->results, error));
+    warn_of_missing_font(self);
     return NN_OK;
 }
 

@@ -4,7 +4,8 @@
 #include <pango/pangocairo.h>
 #include <string.h>
 
-#define MOST_CHARACTERS 64
+/* More than fit across a frame. */
+#define MOST_CHARACTERS 160
 /* A thousand labels at 1080p. When it is reached, the cache starts afresh. */
 #define MOST_BYTES ((gsize)8 << 20)
 #define BYTES_PER_ENTRY 512
@@ -13,6 +14,7 @@ struct GstNnTextCache {
     PangoLayout *layout;
     GHashTable *images; /* By text. */
     gsize bytes;
+    gunichar missing;
 };
 
 GstNnTextCache *gst_nn_text_cache_new(double font_pixels)
@@ -38,6 +40,24 @@ void gst_nn_text_cache_free(GstNnTextCache *cache)
     g_hash_table_unref(cache->images);
     g_object_unref(cache->layout);
     g_free(cache);
+}
+
+/* Pango marks such a glyph, and draws it as a box with the character's number. */
+static gunichar find_missing(PangoLayout *layout)
+{
+    for (const GSList *run = pango_layout_get_line_readonly(layout, 0)->runs; run;
+         run = run->next) {
+        const PangoGlyphString *glyphs = ((const PangoGlyphItem *)run->data)->glyphs;
+        for (int i = 0; i < glyphs->num_glyphs; i++)
+            if (glyphs->glyphs[i].glyph & PANGO_GLYPH_UNKNOWN_FLAG)
+                return glyphs->glyphs[i].glyph & ~PANGO_GLYPH_UNKNOWN_FLAG;
+    }
+    return 0;
+}
+
+gunichar gst_nn_text_cache_get_missing(const GstNnTextCache *cache)
+{
+    return cache->missing;
 }
 
 static cairo_surface_t *render(PangoLayout *layout, const char *text)
@@ -66,6 +86,7 @@ cairo_surface_t *gst_nn_text_cache_get(GstNnTextCache *cache, const char *text)
         cache->bytes = 0;
     }
     image = render(cache->layout, text);
+    cache->missing = cache->missing ? cache->missing : find_missing(cache->layout);
     cache->bytes +=
         (gsize)cairo_image_surface_get_stride(image) * cairo_image_surface_get_height(image) +
         strlen(text) + BYTES_PER_ENTRY;

@@ -10,5 +10,8 @@ typedef struct GstNnTextCache GstNnTextCache;
 GstNnTextCache *gst_nn_text_cache_new(double font_pixels);
 void gst_nn_text_cache_free(GstNnTextCache *cache);
 
+/* The first character that no font has had a glyph for, or 0. */
+gunichar gst_nn_text_cache_get_missing(const GstNnTextCache *cache);
+
 /* A new reference to an A8 image of one line. The text is any bytes, and never markup. */
 cairo_surface_t *gst_nn_text_cache_get(GstNnTextCache *cache, const char *text);

@@ -13,7 +13,7 @@ static const struct {
     {"post-messages", GST_NN_GROUP_ATTACH}, {"format", GST_NN_GROUP_DECODE},
     {"threshold", GST_NN_GROUP_DECODE},     {"interval", GST_NN_GROUP_CONVERT},
     {"tiles", GST_NN_GROUP_CONVERT},        {"regions", GST_NN_GROUP_CONVERT},
-    {"region-type", GST_NN_GROUP_CONVERT},
+    {"region-type", GST_NN_GROUP_CONVERT},  {"dictionary", GST_NN_GROUP_ATTACH},
 };
 
 /* The properties of nnconvert that a recipe or a config stands for. */

@@ -22,7 +22,8 @@ static PathKind kind_of(GstNnGroup group, const char *name)
                                                                                   : NOT_A_PATH;
     if (g_str_equal(name, "labels"))
         return LABELS;
-    return g_str_equal(name, "model") || g_str_equal(name, "config") ? PATH : NOT_A_PATH;
+    static const char *const paths[] = {"model", "config", "dictionary", NULL};
+    return g_strv_contains(paths, name) ? PATH : NOT_A_PATH;
 }
 
 typedef NnStatus (*Rewrite)(PathKind kind, const char *path, const char *folder, char **rewritten,

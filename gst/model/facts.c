@@ -60,6 +60,10 @@ void gst_nn_model_read_facts(GstNnMetadata *metadata, const NnTensor *input,
     gst_nn_ultralytics_read(metadata, GST_NN_IN_METADATA, facts);
     if (!facts->is_ultralytics)
         read_tflite(metadata, input, outputs, facts);
+    if (metadata->dictionary && outputs->count == 1 && outputs->tensors[0].shape.rank == 3) {
+        facts->family = "ppocr-rec";
+        facts->task = "read-text";
+    }
 }
 
 static gboolean words_differ(const char *a, const char *b)

@@ -78,6 +78,18 @@ static gboolean is_oblong(const GstNnDescription *description, NnSides size)
     return input.shape.dims[2] != input.shape.dims[input.layout == NN_NCHW ? 3 : 1];
 }
 
+/* Older recognizers are 32 pixels high. Another detector's objects, such as plates, are there
+ * whether or not they can be read. */
+static void adapt_recognizer(GstNnDescription *family, const GstNnDescription *description)
+{
+    const NnShape *input = &description->inputs.tensors[0].shape;
+    const char *type = gst_nn_description_word(description, GST_NN_GROUP_CONVERT, "region-type");
+    if (input->rank == 4 && input->dims[input->dims[3] == 1 || input->dims[3] == 3 ? 1 : 2] > 0)
+        gst_nn_description_remove(family, GST_NN_GROUP_CONVERT, "height");
+    if (type && !g_str_equal(type, "text"))
+        gst_nn_description_remove(family, GST_NN_GROUP_ATTACH, "remove-rejected");
+}
+
 /* The variants that only the model's shapes tell apart, which a key file can't express. */
 static void adapt_to_model(GstNnDescription *family, const char *name, GstNnSource source,
                            NnSides size, const GstNnDescription *description)
@@ -86,6 +98,8 @@ static void adapt_to_model(GstNnDescription *family, const char *name, GstNnSour
         gst_nn_description_remove(family, GST_NN_GROUP_CONVERT, "width");
         gst_nn_description_remove(family, GST_NN_GROUP_CONVERT, "height");
     }
+    if (g_str_equal(name, "ppocr-rec"))
+        adapt_recognizer(family, description);
     if (g_str_equal(name, "yolo-classify") && is_oblong(description, size)) {
         gst_nn_description_remove(family, GST_NN_GROUP_CONVERT, "fit");
         gst_nn_description_put_word(family, source, GST_NN_GROUP_CONVERT, "fit", "stretch");

@@ -6,6 +6,7 @@ base_sources += files(
   'description.c',
   'description_file.c',
   'description_paths.c',
+  'dictionary.c',
   'facts.c',
   'families.c',
   'fields.c',

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "gst/model/dictionary.h"
 #include "gst/model/label_formats.h"
 
 #define QUERY_NAME "nn-label-count"
@@ -79,9 +80,12 @@ GstNnMetadata *gst_nn_metadata_new(const GstStructure *keys, const char *source)
     GstNnMetadata *metadata = g_atomic_rc_box_new0(GstNnMetadata);
     GstNnTfliteMetadata *tflite = &metadata->tflite;
     const char *fault = gst_structure_get_string(keys, GST_NN_METADATA_FAULT_KEY);
+    const char *characters = gst_structure_get_string(keys, GST_NN_DICTIONARY_KEY);
     metadata->keys = gst_structure_copy(keys);
     read_ultralytics_keys(keys, &metadata->info);
     read_labels(keys, source, metadata);
+    if (characters)
+        gst_nn_dictionary_parse(characters, &metadata->dictionary, NULL);
     if (fault)
         nn_error_set(&metadata->general_fault, "%s", fault);
     NnStatus status = gst_nn_tflite_metadata_parse(keys, tflite, &metadata->general_fault);
@@ -115,6 +119,7 @@ static void clear(gpointer data)
 {
     GstNnMetadata *metadata = data;
     gst_structure_free(metadata->keys);
+    g_clear_pointer(&metadata->dictionary, g_ptr_array_unref);
     gst_nn_tflite_metadata_clear(&metadata->tflite);
     g_clear_pointer(&metadata->labels, gst_nn_labels_unref);
 }

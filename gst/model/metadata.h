@@ -20,6 +20,7 @@ typedef struct {
     NnModelInfo info;
     GstNnTfliteMetadata tflite;
     GstNnLabelFile *labels; /* Or NULL. */
+    GPtrArray *dictionary;  /* A text recognizer's characters, or NULL. */
     NnError fault;          /* Of the labels. */
     NnError decoding_fault; /* Of the score calibration. */
     NnError general_fault;  /* Of TensorFlow Lite's metadata, or of a packed file. */

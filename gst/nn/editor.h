@@ -76,6 +76,8 @@ GST_NN_API gint gst_nn_editor_add_object(GstNnEditor *editor, gint parent, const
 GST_NN_API gboolean gst_nn_editor_remove_object(GstNnEditor *editor, gint id, GError **error);
 GST_NN_API gboolean gst_nn_editor_add_class(GstNnEditor *editor, gint id, const gchar *label,
                                             gint number, gdouble score, GError **error);
+GST_NN_API gboolean gst_nn_editor_add_text(GstNnEditor *editor, gint id, const gchar *text,
+                                           gdouble score, GError **error);
 GST_NN_API gboolean gst_nn_editor_add_keypoints(GstNnEditor *editor, gint id, const gfloat *values,
                                                 gsize n_values, GError **error);
 GST_NN_API gboolean gst_nn_editor_add_embedding(GstNnEditor *editor, gint id, const gfloat *values,

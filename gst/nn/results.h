@@ -77,6 +77,7 @@ GST_NN_API const gfloat *gst_nn_object_get_keypoints(const GstNnObject *object, 
 GST_NN_API const gfloat *gst_nn_object_get_keypoints_from(const GstNnObject *object,
                                                           const gchar *model, gsize *n_values);
 GST_NN_API GPtrArray *gst_nn_object_get_classes(const GstNnObject *object);
+GST_NN_API const gchar *gst_nn_object_get_text(const GstNnObject *object, gdouble *score);
 GST_NN_API const gfloat *gst_nn_object_get_embedding(const GstNnObject *object, gsize *n_values);
 GST_NN_API const gfloat *gst_nn_object_get_embedding_from(const GstNnObject *object,
                                                           const gchar *model, gsize *n_values);
@@ -149,6 +150,7 @@ GST_NN_API gboolean gst_nn_results_is_seen(const GstNnResults *results);
 GST_NN_API GPtrArray *gst_nn_results_get_objects(const GstNnResults *results);
 GST_NN_API GPtrArray *gst_nn_results_get_segments(const GstNnResults *results);
 GST_NN_API GPtrArray *gst_nn_results_get_classes(const GstNnResults *results);
+GST_NN_API const gchar *gst_nn_results_get_text(const GstNnResults *results, gdouble *score);
 GST_NN_API const gfloat *gst_nn_results_get_embedding(const GstNnResults *results, gsize *n_values);
 GST_NN_API GPtrArray *gst_nn_results_get_events(const GstNnResults *results);
 GST_NN_API GPtrArray *gst_nn_results_get_events_since(const GstNnResults *results,

@@ -321,11 +321,47 @@ static NnStatus try_settings(GstElement *element, GstNnSettings *settings, NnErr
     return gst_nn_runner_trial(&runner, NULL, &sent, &output, error);
 }
 
+static gboolean differs_in_sides_only(const GstNnSpec *before, const GstNnSpec *after)
+{
+    const NnTensor *old = before->tensors, *new = after->tensors;
+    return before->count == 1 && after->count == 1 && old->type == new->type &&
+           old->layout == new->layout && old->shape.rank == new->shape.rank &&
+           old->shape.dims[0] == new->shape.dims[0];
+}
+
+/* A prediction may take a whole inference, and photos or lines of text each have a size of their
+ * own. So after such a change the output caps stay until the next result shows its shapes, unless
+ * downstream no longer takes them. */
+static void skip_prediction(GstNnInference *self, GstCaps *input)
+{
+    GstPad *source = self->parent.parent.srcpad;
+    const Job *job = self->parent.job;
+    g_autoptr(GstCaps) current = gst_pad_get_current_caps(source);
+    g_auto(GstNnRunner) runner = {0};
+    if (!job || !current || gst_nn_model_knows_shapes(job->loaded->wiring.model) ||
+        start_runner(job->loaded, input, &runner, NULL) != NN_OK ||
+        !differs_in_sides_only(&job->runner.given, &runner.given) ||
+        !gst_pad_peer_query_accept_caps(source, current))
+        return;
+    Prediction *latest = job->loaded->prediction;
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&latest->lock);
+    if (!latest->input || gst_caps_is_equal(latest->input, input))
+        return;
+    gst_caps_replace(&latest->input, input);
+    for (int i = 0; i < latest->output.count; i++)
+        latest->output.tensors[i].shape = job->output.tensors[i].shape;
+}
+
 static gboolean sink_event(GstBaseTransform *base, GstEvent *event)
 {
     if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP ||
         GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START)
         reset_state((GstNnInference *)base);
+    if (GST_EVENT_TYPE(event) == GST_EVENT_CAPS) {
+        GstCaps *caps = NULL;
+        gst_event_parse_caps(event, &caps);
+        skip_prediction((GstNnInference *)base, caps);
+    }
     /* An earlier model's metadata isn't about our outputs. */
     if (gst_event_has_name(event, "nn-model-metadata")) {
         gst_event_unref(event);

@@ -10,17 +10,18 @@ static void add_options(gpointer element_class, GstNnSchema *schema)
         element_class, schema,
         gst_nn_int_property("top-k", "For task classify, how many of the best classes to give",
                             "1 to 262144", 1));
-    gst_nn_add_property(
-        element_class, schema,
-        gst_nn_enum_property("activation",
-                             "For task classify, what turns the model's outputs into scores; auto "
-                             "applies a softmax unless the first outputs all lie from 0 to 1",
-                             gst_nn_enum_type("GstNnActivation", nn_activation_names, NULL),
-                             NN_ACTIVATION_AUTO));
+    gst_nn_add_property(element_class, schema,
+                        gst_nn_enum_property(
+                            "activation",
+                            "For tasks classify and read-text, what turns the model's outputs into "
+                            "scores; with auto, a classifier gets a softmax unless its first "
+                            "outputs all lie from 0 to 1",
+                            gst_nn_enum_type("GstNnActivation", nn_activation_names, NULL),
+                            NN_ACTIVATION_AUTO));
 }
 
-static NnStatus load_options(const GstNnSettings *settings, GstNnAttachSettings *loaded,
-                             NnError *error)
+static NnStatus load_options(GstElement *element, GstNnSettings *settings,
+                             GstNnAttachSettings *loaded, NnError *error)
 {
     int top_k = loaded->classify.top_k = gst_nn_settings_int(settings, "top-k");
     loaded->classify.activation = gst_nn_settings_int(settings, "activation");

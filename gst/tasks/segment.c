@@ -29,8 +29,8 @@ static void add_options(gpointer element_class, GstNnSchema *schema)
             "0.5 for probabilities, 0 for logits", 0.5)));
 }
 
-static NnStatus load_options(const GstNnSettings *settings, GstNnAttachSettings *loaded,
-                             NnError *error)
+static NnStatus load_options(GstElement *element, GstNnSettings *settings,
+                             GstNnAttachSettings *loaded, NnError *error)
 {
     double threshold = gst_nn_settings_number(settings, "mask-threshold");
     if (!(fabs(threshold) <= G_MAXFLOAT))

@@ -8,6 +8,7 @@
 #include "gst/tasks/selection.h"
 #include "gst/tensor/buffer.h"
 #include "nn/decode/activation.h"
+#include "nn/decode/text_boxes.h"
 #include "nn/kernels/kernels.h"
 
 typedef struct GstNnTask GstNnTask;
@@ -23,6 +24,13 @@ typedef struct {
     struct {
         double mask_threshold; /* NaN while it is unset. */
     } segment;
+    double text_threshold; /* For both of the next two. */
+    NnTextBoxRules detect_text;
+    struct {
+        const char *path;
+        const GPtrArray *dictionary; /* That file's, or NULL. */
+        gboolean has_space_class;
+    } read_text;
 } GstNnAttachSettings;
 
 /* A task, made ready for one model's outputs. It points into its settings, caps and metadata. */
@@ -31,6 +39,7 @@ typedef struct {
     const GstNnMetadata *metadata; /* Or NULL. */
     GstNnSpec spec;
     GstNnNaming naming; /* With the model's own labels, and any offset that their count shows. */
+    const GPtrArray *dictionary; /* A text recognizer's. */
 } GstNnTaskPlan;
 
 /* What a map of one channel holds. */
@@ -59,27 +68,34 @@ typedef struct {
     GstNnResults *results; /* Its objects have no id, and their parts no model. */
     /* Its one object or segment, if it has one, is all of what the model was shown. */
     gboolean describes_picture;
+    NnCoordinateMap to_picture; /* Makes the frame upright, for a task with a reading order. */
 } GstNnDetections;
 
 struct GstNnTask {
     gboolean makes_objects; /* Or segments, as opposed to parts of the whole picture. */
     gboolean has_classes, takes_tiles;
+    gboolean has_reading_order; /* Its objects are sorted so, once the tiles are joined. */
 
     /* Optional. Adds the task's own properties, and reads them. */
     void (*add_options)(gpointer element_class, GstNnSchema *schema);
-    NnStatus (*load_options)(const GstNnSettings *settings, GstNnAttachSettings *loaded,
-                             NnError *error);
+    NnStatus (*load_options)(GstElement *element, GstNnSettings *settings,
+                             GstNnAttachSettings *loaded, NnError *error);
 
     NnStatus (*check)(const GstNnSpec *spec, NnError *error);
     /* Optional. Fits the plan's labels to tensors that have passed `check`. */
     NnStatus (*plan)(GstNnTaskPlan *plan, NnError *error);
-    /* `first` is the data of tensor 0. */
+    /* Optional. Reduces tensor 0 to the little that `read` needs, as soon as it arrives. A frame's
+     * results all wait for that frame, and may be too large to keep. */
+    NnStatus (*condense)(const GstNnAttachSettings *settings, const NnKernels *kernels,
+                         const NnTensor *tensor, const void *data, GBytes **condensed,
+                         NnError *error);
+    /* `first` is the data of tensor 0, or the GBytes from `condense`. */
     NnStatus (*read)(const GstNnTaskInput *input, const void *first, GstNnDetections *detections,
                      NnError *error);
 };
 
 extern const GstNnTask gst_nn_detect_task, gst_nn_classify_task, gst_nn_segment_task,
-    gst_nn_embed_task;
+    gst_nn_embed_task, gst_nn_detect_text_task, gst_nn_read_text_task;
 
 /* Adds `task`, `classes`, the properties of labels, and every task's options. */
 void gst_nn_tasks_add_properties(gpointer element_class, GstNnSchema *schema);
@@ -91,4 +107,7 @@ const GstNnTask *gst_nn_task_of(const GstNnSettings *settings);
 
 NnStatus gst_nn_task_plan(const GstNnAttachSettings *settings, const GstCaps *caps,
                           const GstNnMetadata *metadata, GstNnTaskPlan *plan, NnError *error);
+/* Replaces the buffer with one that holds no tensors, if the task condenses them. */
+NnStatus gst_nn_task_condense(const GstNnAttachSettings *settings, const GstNnSpec *spec,
+                              GstBuffer **buffer, NnError *error);
 NnStatus gst_nn_task_read(const GstNnTaskInput *input, GstNnDetections *detections, NnError *error);

@@ -19,7 +19,7 @@ entry_at() {
 list_catalogue() {
     local kind name first licence
     while read -r kind name first _ licence; do
-        [[ $kind != folder ]] || read -r _ _ licence < <(entry file "$first")
+        [[ $kind != folder ]] || read -r _ _ licence < <(entry file "${first#*:}")
         printf '%-6s  %-32s  %s\n' "$kind" "$name" "$licence"
     done < <(grep -E '^(folder|file) ' "$catalogue")
 }
@@ -113,11 +113,11 @@ fill_folder() {
         if [[ $word == *=* ]]; then
             settings+=("$word")
         else
-            path=$(catalogue_file "$word")
-            cp "$path" "$folder"
+            path=$(catalogue_file "${word#*:}")
+            cp "$path" "$folder/${word%:*}"
         fi
     done
-    ((${#settings[@]} == 0)) || description "${settings[@]}" >"$folder/$2.ini"
+    ((${#settings[@]} == 0)) || description "${settings[@]}" >"$folder/${2%:*}.ini"
 }
 
 # restore_files FOLDER WORD...: copies those of the entry's files that have been moved or deleted.
@@ -126,9 +126,9 @@ restore_files() (
     exec 9>"$1.lock"
     flock 9
     for word in "${@:2}"; do
-        [[ $word != *=* && ! -e $1/$word ]] || continue
-        path=$(catalogue_file "$word")
-        cp "$path" "$1"
+        [[ $word != *=* && ! -e $1/${word%:*} ]] || continue
+        path=$(catalogue_file "${word#*:}")
+        cp "$path" "$1/${word%:*}"
     done
 )
 
@@ -136,7 +136,7 @@ restore_files() (
 catalogue_entry() {
     local words word hashes
     if read -ra words < <(entry folder "$1"); then
-        hashes=$(for word in "${words[@]}"; do entry file "$word"; done | awk '{ printf "%s", $1 }')
+        hashes=$(for word in "${words[@]#*:}"; do entry file "$word"; done | awk '{ printf "%s", $1 }')
         mkdir -p "$cache/catalogue"
         cached "catalogue/$1" fill_folder "$hashes" "${words[@]}"
         restore_files "$cache/catalogue/$1" "${words[@]}"

@@ -5,3 +5,4 @@ nn_sources += files(
   'scoring.c', 'shapes.c', 'ssd_anchors.c', 'suppression.c', 'yolo26.c', 'yolov5.c',
   'yolov5_heads.c', 'yolov7.c', 'yolov8.c', 'yolov8_heads.c', 'yunet.c',
 )
+nn_sources += files('components.c', 'ctc.c', 'text_boxes.c')

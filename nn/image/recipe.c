@@ -3,10 +3,13 @@
 
 #include <math.h>
 
-const char *const nn_recipe_names[] = {
-    [NN_RECIPE_NONE] = "none", [NN_RECIPE_IMAGENET] = "imagenet",
-    [NN_RECIPE_CLIP] = "clip", [NN_RECIPE_MOBILENET] = "mobilenet",
-    [NN_RECIPE_YOLO] = "yolo", NULL};
+const char *const nn_recipe_names[] = {[NN_RECIPE_NONE] = "none",
+                                       [NN_RECIPE_IMAGENET] = "imagenet",
+                                       [NN_RECIPE_CLIP] = "clip",
+                                       [NN_RECIPE_MOBILENET] = "mobilenet",
+                                       [NN_RECIPE_YOLO] = "yolo",
+                                       [NN_RECIPE_PPOCR_DET] = "ppocr-det",
+                                       NULL};
 
 NnRecipe nn_recipe(NnRecipeName name)
 {
@@ -33,10 +36,20 @@ NnRecipe nn_recipe(NnRecipeName name)
                             .window = {640, 640},
                             .filter = {NN_BILINEAR, false},
                             .std = {1, 1, 1}},
+        [NN_RECIPE_PPOCR_DET] = {.fit = {.mode = NN_FIT_LETTERBOX, .crop_fraction = 1},
+                                 .resize = NN_RESIZE_AT_LEAST,
+                                 .target = {736, 736},
+                                 .longest = 2000,
+                                 .multiple = 32,
+                                 .filter = {NN_BILINEAR, false},
+                                 .color = NN_BGR,
+                                 .mean = {0.5, 0.5, 0.5},
+                                 .std = {0.5, 0.5, 0.5}},
     };
     NnRecipe recipe = recipes[name];
     recipe.pad_value = 114;
-    recipe.color = name != NN_RECIPE_NONE ? NN_RGB : NN_COLOR_UNKNOWN;
+    if (!recipe.color && name != NN_RECIPE_NONE)
+        recipe.color = NN_RGB;
     return recipe;
 }
 
@@ -65,6 +78,9 @@ static NnSize resized_size(const NnRecipe *recipe, NnSize shown)
     case NN_RESIZE_INSIDE: shrink = NN_MAX(shrink_x, shrink_y); break;
     case NN_RESIZE_AROUND: shrink = NN_MIN(shrink_x, shrink_y); break;
     case NN_RESIZE_LEAST: scale = fabs(1 - x) < fabs(1 - y) ? x : y; break;
+    case NN_RESIZE_AT_LEAST:
+        scale = fmin(fmax(fmax(x, y), 1), recipe->longest / fmax(shown.width, shown.height));
+        return (NnSize){floor(shown.width * scale), floor(shown.height * scale)};
     default: break;
     }
     return (NnSize){shown.width * scale / shrink, shown.height * scale / shrink};

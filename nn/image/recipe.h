@@ -15,7 +15,8 @@ typedef enum {
     NN_RESIZE_WITHIN,       /* Keeps the aspect, rounding down. */
     NN_RESIZE_INSIDE,       /* Keeps the aspect, rounding to the nearest; as does the next. */
     NN_RESIZE_AROUND,
-    NN_RESIZE_LEAST, /* Keeps the aspect, by the scale that is nearer to 1. */
+    NN_RESIZE_LEAST,    /* Keeps the aspect, by the scale that is nearer to 1. */
+    NN_RESIZE_AT_LEAST, /* As the shorter side's rule, but it shrinks only to meet `longest`. */
 } NnResize;
 
 typedef struct {
@@ -46,7 +47,8 @@ typedef enum {
     NN_RECIPE_IMAGENET,
     NN_RECIPE_CLIP,
     NN_RECIPE_MOBILENET,
-    NN_RECIPE_YOLO
+    NN_RECIPE_YOLO,
+    NN_RECIPE_PPOCR_DET
 } NnRecipeName;
 
 /* Names by value, ending in NULL. */

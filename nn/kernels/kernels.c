@@ -11,6 +11,7 @@ void nn_kernels_c(NnKernels *kernels)
     nn_number_kernels_doubles(&kernels->doubles.number);
     nn_norm_kernels_doubles(&kernels->doubles.norm);
     nn_math_kernels_doubles(&kernels->doubles.math);
+    nn_bitmap_kernels_c(&kernels->bitmap);
     nn_fixed_kernels_c(&kernels->fixed);
     nn_image_kernels_c(&kernels->image);
     nn_mask_kernels_c(&kernels->mask);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "nn/cpu.h"
+#include "nn/kernels/bitmap/bitmap.h"
 #include "nn/kernels/fixed/fixed.h"
 #include "nn/kernels/image/image.h"
 #include "nn/kernels/mask/mask.h"
@@ -24,6 +25,7 @@ typedef struct {
 typedef struct {
     NnSimd simd;
     NnPrecision floats, doubles;
+    NnBitmapKernels bitmap;
     NnFixedKernels fixed;
     NnImageKernels image;
     NnMaskKernels mask;

@@ -4,7 +4,7 @@
 # the folder with both.
 #
 #   makers.sh ultralytics | transformers | mediapipe | mediapipe_landmarks | mediapipe_cut
-#             | mediapipe_detector | mediapipe_bodies | opencv
+#             | mediapipe_detector | mediapipe_bodies | opencv | rapidocr
 set -euo pipefail
 shopt -s inherit_errexit
 source "$(dirname "$0")/../../build-aux/setup.sh"
@@ -44,8 +44,17 @@ opencv)
     YUNET=$("$fetch" yunet_n_dynamic.onnx)
     export YUNET
     ;;
+rapidocr)
+    need_packages fonts-dejavu-core
+    python_environment rapidocr rapidocr==3.10.0 onnxruntime==1.32.0
+    python=$cache/rapidocr/bin/python
+    packages=()
+    PPOCR=$("$fetch" ppocr)
+    PHOTOS=$(for n in {1..6}; do "$fetch" "scenetext0$n.jpg"; done)
+    export PPOCR PHOTOS
+    ;;
 *) die "give one of: ultralytics, transformers, mediapipe, mediapipe_landmarks, mediapipe_cut," \
-    "mediapipe_detector, mediapipe_bodies, opencv" ;;
+    "mediapipe_detector, mediapipe_bodies, opencv, rapidocr" ;;
 esac
 script=$root/tests/conformance/by_$1.py
 ((${#packages[@]} == 0)) || cached "${1%_*}-for-results" add_packages "$python" "${packages[@]}"

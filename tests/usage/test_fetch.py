@@ -228,6 +228,15 @@ def test_a_file_inside_a_wheel(fetch, offline):
     assert "can't get zip:aarch64.whl" in fetch.error("gone", NN_FETCH_FROM=offline)
 
 
+def test_a_folder_gives_its_copies_other_names(fetch):
+    fetch.write_catalogue(more="folder pair first.onnx:m.onnx second.onnx:m.onnx family=yolox\n")
+    (fetch.path("pair") / "second.onnx").unlink()
+    folder = fetch.path("pair")
+    assert [(folder / name).read_bytes() for name in ("first.onnx", "second.onnx")] == [MODEL] * 2
+    assert [path.name for path in folder.glob("*.ini")] == ["first.onnx.ini"]
+    assert re.search("folder +pair +CC-BY-4.0", fetch.run("list").stdout)
+
+
 def test_the_real_catalogue_is_pinned():
     lines = (ROOT / "gst/tools/catalogue.txt").read_text().splitlines()
     entries = [line.split() for line in lines if line and not line.startswith("#")]
@@ -241,4 +250,5 @@ def test_the_real_catalogue_is_pinned():
         assert licence, name
     for kind, name, *words in entries:
         if name not in files:
-            assert kind == "folder" and {word for word in words if "=" not in word} <= set(files)
+            copied = {word.split(":")[-1] for word in words if "=" not in word}
+            assert kind == "folder" and copied <= set(files)

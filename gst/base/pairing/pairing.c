@@ -93,16 +93,18 @@ void gst_nn_pairing_expect_interval(GstNnPairing *self, GstClockTime interval)
     self->matcher.expected_interval = interval;
 }
 
-static NnStatus check_result(GstNnPairing *self, GstBuffer *buffer, NnError *error)
+static NnStatus accept_result(GstNnPairing *self, GstBuffer **buffer, NnError *error)
 {
+    const GstNnPairingClass *klass = GST_NN_PAIRING_GET_CLASS(self);
     GstNnSpec spec;
-    if (gst_nn_gap_get_kind(buffer))
+    if (gst_nn_gap_get_kind(*buffer))
         return NN_OK;
     if (!self->tensor_caps)
         return nn_invalid(error,
                           "a buffer came with no caps: put a caps filter before this element");
     NN_TRY(gst_nn_spec_from_caps(&spec, self->tensor_caps, error));
-    return gst_nn_check_buffer(buffer, &spec, error);
+    NN_TRY(gst_nn_check_buffer(*buffer, &spec, error));
+    return klass->condense ? klass->condense(self, &spec, buffer, error) : NN_OK;
 }
 
 static GstFlowReturn tensors_chain(GstPad *pad, GstObject *parent, GstBuffer *taken)
@@ -110,7 +112,7 @@ static GstFlowReturn tensors_chain(GstPad *pad, GstObject *parent, GstBuffer *ta
     GstNnPairing *self = (GstNnPairing *)parent;
     g_autoptr(GstBuffer) buffer = taken;
     NnError error;
-    NnStatus status = check_result(self, buffer, &error);
+    NnStatus status = accept_result(self, &buffer, &error);
     if (status == NN_OK)
         return add_result(self, buffer);
     gst_nn_post_error(self, status, &error);

@@ -55,6 +55,10 @@ typedef struct {
     GstNnSchema schema;
     /* Optional. May refuse the tensors' caps. */
     NnStatus (*check)(GstNnPairing *self, const GstNnSpec *spec, NnError *error);
+    /* Optional. May replace a buffer of tensors with a smaller one that has its metadata, before it
+     * is queued. It runs in the tensor pad's thread. */
+    NnStatus (*condense)(GstNnPairing *self, const GstNnSpec *spec, GstBuffer **buffer,
+                         NnError *error);
     /* Optional. The name of a sticky event that describes the tensors. The latest one is kept with
      * each result. */
     const char *description_name;

@@ -17,6 +17,7 @@
 #include "gst/elements/elements.h"
 #include "gst/nn/results/following/branches.h"
 #include "gst/nn/results/following/following.h"
+#include "gst/tasks/reading_order.h"
 
 typedef struct {
     GstNnPairing parent;
@@ -58,6 +59,14 @@ static NnStatus check(GstNnPairing *self, const GstNnSpec *spec, NnError *error)
 {
     g_autoptr(GstNnSettings) settings = gst_nn_properties_get(self);
     return gst_nn_task_of(settings)->check(spec, error);
+}
+
+static NnStatus condense(GstNnPairing *self, const GstNnSpec *spec, GstBuffer **buffer,
+                         NnError *error)
+{
+    g_autoptr(GstNnSettings) settings = gst_nn_properties_get(self);
+    NN_TRY(gst_nn_settings_load(settings, GST_ELEMENT(self), error));
+    return gst_nn_task_condense(gst_nn_settings_loaded(settings), spec, buffer, error);
 }
 
 static guint count_labels(GstNnPairing *self)
@@ -191,8 +200,9 @@ static NnStatus read_part(GstNnAttach *self, const GstNnOutputPart *part,
     const GstStructure *geometry = gst_nn_slot(part->buffer, 0);
     gboolean is_tile = geometry && gst_structure_has_field(geometry, "tile-count");
     if (is_tile && !settings->task->takes_tiles)
-        return nn_invalid(
-            error, "task embed gives a frame one embedding, so it can't take nnconvert's tiles");
+        return nn_invalid(error, "task %s, so it can't take nnconvert's tiles",
+                          settings->task == &gst_nn_embed_task ? "embed gives a frame one embedding"
+                                                               : "read-text reads one line");
     GstNnViewDetections view = {.detections.results = gst_nn_results_new()};
     note_region(part->buffer, &input.placement, &view);
     if (is_tile)
@@ -200,6 +210,21 @@ static NnStatus read_part(GstNnAttach *self, const GstNnOutputPart *part,
     NnStatus status = gst_nn_task_read(&input, &view.detections, error);
     g_array_append_val(self->views, view);
     return status;
+}
+
+/* The lines of all the tiles are sorted together, in the first. */
+static void sort_for_reading(GstNnViewDetections *views, guint count)
+{
+    for (guint i = count; i-- > 0;) {
+        GPtrArray *objects = views[i].detections.results->objects;
+        if (!i || !views[i].tile.width) {
+            gst_nn_sort_for_reading(objects, &views[i].detections.to_picture);
+            continue;
+        }
+        while (objects->len)
+            g_ptr_array_add(views->detections.results->objects,
+                            g_ptr_array_steal_index_fast(objects, 0));
+    }
 }
 
 static NnStatus read_result(GstNnAttach *self, GstNnSettings *settings, GstNnOutputSet *result,
@@ -224,6 +249,8 @@ static NnStatus read_result(GstNnAttach *self, GstNnSettings *settings, GstNnOut
         NN_TRY(read_part(self, &parts[i], has_moved ? &move : NULL, error));
     gst_nn_join_tiles((GstNnViewDetections *)self->views->data, self->views->len,
                       has_moved ? move.visible : frame);
+    if (n_parts && self->plan.settings->task->has_reading_order)
+        sort_for_reading((GstNnViewDetections *)self->views->data, self->views->len);
     self->result = result ? g_atomic_rc_box_acquire(result) : NULL;
     self->views_are_new = TRUE;
     return NN_OK;
@@ -331,7 +358,7 @@ static void gst_nn_attach_class_init(GstNnAttachClass *klass)
 {
     gst_element_class_set_static_metadata(
         &klass->parent, "Attach results", "Filter/Analyzer/Video",
-        "Puts detections, classes, masks or embeddings on their frames, and in a message",
+        "Puts detections, classes, masks, embeddings or text on their frames, and in a message",
         GST_NN_AUTHOR);
     GParamSpec *properties[] = {
         gst_nn_bool_property("remove-rejected",
@@ -349,6 +376,7 @@ static void gst_nn_attach_class_init(GstNnAttachClass *klass)
     G_OBJECT_CLASS(klass)->finalize = finalize;
     klass->parent.change_state = change_state;
     klass->check = check;
+    klass->condense = condense;
     klass->description_name = GST_NN_METADATA_NAME;
     klass->answer_query = answer_query;
     klass->attach = attach;

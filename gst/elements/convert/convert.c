@@ -18,6 +18,9 @@
 GST_DEBUG_CATEGORY_STATIC(convert_debug);
 #define GST_CAT_DEFAULT convert_debug
 
+/* With fit=text-line, a longer line is squeezed. At 48 pixels high it has some 400 letters. */
+#define MAX_LINE_WIDTH 8192
+
 typedef struct {
     GstNnTransform parent;
     GstNnOrientation orientation;
@@ -53,6 +56,7 @@ typedef struct {
     GstNnWorkers *workers;
     NnFrameFormat format; /* The converter's. Metas or DMA-BUF may change it. */
     NnConverter *converter;
+    GstCaps *line_caps; /* What downstream takes, if each line of text gets its own width. */
 
     /* Of the current frame. Its metas are read once, since there may be thousands of regions. */
     GstNnFrame frame;
@@ -112,6 +116,55 @@ static NnStatus build_converter(Job *job, const NnFrameFormat *format, NnError *
     return nn_converter_new(format, &job->conversion, &job->kernels, &job->converter, error);
 }
 
+static int64_t *width_of(NnTensor *tensor)
+{
+    return &tensor->shape.dims[tensor->layout == NN_NCHW ? 3 : 2];
+}
+
+/* The caps for a line of this width. They have another if downstream has fixed one. */
+static NnStatus choose_line_caps(const Job *job, int width, GstCaps **caps, GstNnSpec *spec,
+                                 NnError *error)
+{
+    GstNnConvertSettings settings = *job->settings;
+    const Job line = {.settings = &settings, .video = job->video, .direction = job->direction};
+    settings.size.width = width;
+    settings.size_multiple = 1;
+    NN_TRY(gst_nn_choose_tensor_caps(output_for, &line, gst_caps_get_structure(job->caps, 0),
+                                     job->line_caps, caps, error));
+    return gst_nn_spec_from_caps(spec, *caps, error);
+}
+
+/* Only downstream's first choice counts, since our elements go on to offer any caps. */
+static void plan_text_lines(GstNnTransform *self, Job *job)
+{
+    g_autoptr(GstCaps) peer = gst_pad_peer_query_caps(self->parent.srcpad, NULL), widest = NULL;
+    const int max_width = MAX(MAX_LINE_WIDTH, job->settings->size.width);
+    GstNnSpec spec;
+    job->line_caps = gst_caps_get_size(peer) ? gst_caps_copy_nth(peer, 0) : gst_caps_ref(peer);
+    if (choose_line_caps(job, max_width, &widest, &spec, NULL) == NN_OK &&
+        *width_of(spec.tensors) == max_width)
+        job->rules.tensor.width = max_width;
+    else
+        gst_clear_caps(&job->line_caps);
+}
+
+/* Gives the tensor the width that a line needs, with new caps if that is another. */
+static NnStatus fit_tensor_to_line(GstNnTransform *self, Job *job, int line_width, NnError *error)
+{
+    const GstNnConvertSettings *settings = job->settings;
+    int width = NN_ROUND_UP(MAX(line_width, settings->size.width), settings->size_multiple);
+    g_autoptr(GstCaps) caps = NULL;
+    GstNnSpec spec;
+    width = MIN(width, job->rules.tensor.width);
+    if (width == *width_of(&job->conversion.tensor))
+        return NN_OK;
+    NN_TRY(choose_line_caps(job, width, &caps, &spec, error));
+    /* If downstream refuses them, pushing the tensor reports it. */
+    gst_pad_push_event(self->parent.srcpad, gst_event_new_caps(caps));
+    *width_of(&job->conversion.tensor) = width;
+    return build_converter(job, &job->frame.format, error);
+}
+
 static NnStatus plan(GstNnTransform *self, gconstpointer settings, GstCaps *input, GstCaps *output,
                      gpointer data, NnError *error)
 {
@@ -142,6 +195,8 @@ static NnStatus plan(GstNnTransform *self, gconstpointer settings, GstCaps *inpu
         .tensor = {(int)described.shape.dims[planar ? 3 : 2],
                    (int)described.shape.dims[planar ? 2 : 1]},
     };
+    if (job->settings->fits_text_line)
+        plan_text_lines(self, job);
     /* A trial's frame has no objects, and the model must run on it all the same. */
     job->trial_settings = *job->settings;
     job->trial_settings.views.regions = FALSE;
@@ -161,6 +216,7 @@ static void clear_job(gpointer data)
 {
     Job *job = data;
     nn_converter_free(job->converter);
+    gst_clear_caps(&job->line_caps);
     gst_nn_workers_free(job->workers);
     release_frame(job);
     gst_nn_frame_clear(&job->frame);
@@ -271,19 +327,25 @@ static NnStatus convert_next(GstNnTransform *self, Job *job, GstNnStep *step, Nn
         gst_nn_transform_send_gap(self, job->stub, GST_NN_GAP_NOTHING_FOUND);
         return NN_OK;
     }
+    if (job->line_caps)
+        NN_TRY(fit_tensor_to_line(
+            self, job, g_array_index(job->views, GstNnFrameView, step->index).view.placed.width,
+            error));
+    GstNnViewRules rules = job->rules;
+    rules.tensor.width = (int)*width_of(&job->conversion.tensor);
     g_auto(GstNnMappedTensor) tensor = {0};
     GstNnSizes sizes = gst_nn_sizes_of(&job->conversion.tensor, 1);
     if (!gst_nn_transform_acquire(self, step, job->stub, &sizes, &tensor))
         return NN_OK;
     ((GstNnConvert *)self)->n_views++;
     step->has_more = step->index + 1 < job->views->len;
-    GstNnGeometry geometry = gst_nn_describe_view(&job->rules, job->views, step->index,
+    GstNnGeometry geometry = gst_nn_describe_view(&rules, job->views, step->index,
                                                   (NnSides){job->format.width, job->format.height});
     gst_nn_geometry_to_structure(&geometry, gst_nn_buffer_add_geometry_meta(step->output));
     if (geometry.region_count)
         gst_nn_origin_set_region(step->output,
                                  &g_array_index(job->views, GstNnFrameView, step->index).region);
-    NnView view = gst_nn_sampled_view(&job->rules, job->views, step->index);
+    NnView view = gst_nn_sampled_view(&rules, job->views, step->index);
     return convert_view(job, &view, &tensor, error);
 }
 

@@ -49,7 +49,7 @@ static NnStatus follow_shape(const GstNnConvertSettings *settings, NnShape shape
             nn_shape_text(&wanted.shape).text, (int)dims[0]);
     NnSides needed = {(int)MIN(dims[planar ? 3 : 2], G_MAXINT),
                       (int)MIN(dims[planar ? 2 : 1], G_MAXINT)};
-    if (!allows(settings, settings->size.width, needed.width))
+    if (!settings->fits_text_line && !allows(settings, settings->size.width, needed.width))
         return nn_invalid(error, "width is %d, but downstream needs %d, for shape %s",
                           settings->size.width, needed.width, nn_shape_text(&wanted.shape).text);
     if (!allows(settings, settings->size.height, needed.height))
@@ -98,7 +98,7 @@ static NnStatus choose_size(const GstNnConvertSettings *settings, const GstNnVid
         size->height = NN_ROUND_UP(given.height ? given.height
                                    : own.height ? own.height
                                                 : (int)pixels.height,
-                                   settings->size_multiple);
+                                   settings->fits_text_line ? 1 : settings->size_multiple);
     return NN_OK;
 }
 

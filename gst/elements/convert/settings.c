@@ -8,14 +8,20 @@
 #include "gst/base/transform/workers.h"
 #include "gst/model/config.h"
 
+/* The core has no mode for this value of `fit`, since the tensor's width follows from it. */
+#define FIT_TEXT_LINE (NN_FIT_INSIDE + 1)
 #define MAX_STRIDE 262144
 #define SIDE_RANGE "0 to " G_STRINGIFY(NN_MAX_SIDE)
 
 void gst_nn_convert_add_properties(GstNnTransformClass *klass)
 {
-    static const char *const fits[] = {
-        [NN_FIT_AUTO] = "auto", [NN_FIT_STRETCH] = "stretch", [NN_FIT_LETTERBOX] = "letterbox",
-        [NN_FIT_CROP] = "crop", [NN_FIT_INSIDE] = "inside",   NULL};
+    static const char *const fits[] = {[NN_FIT_AUTO] = "auto",
+                                       [NN_FIT_STRETCH] = "stretch",
+                                       [NN_FIT_LETTERBOX] = "letterbox",
+                                       [NN_FIT_CROP] = "crop",
+                                       [NN_FIT_INSIDE] = "inside",
+                                       [FIT_TEXT_LINE] = "text-line",
+                                       NULL};
     static const char *const aligns[] = {[NN_ALIGN_AUTO] = "auto",
                                          [NN_ALIGN_CENTER] = "center",
                                          [NN_ALIGN_TOP_LEFT] = "top-left",
@@ -109,10 +115,10 @@ void gst_nn_convert_add_properties(GstNnTransformClass *klass)
                             "For such a source, the rows that the first plane takes, with its "
                             "padding; 0 is the frame's height",
                             SIDE_RANGE, 0),
-        gst_nn_int_property(
-            "size-multiple",
-            "For fit=inside, what the tensor's sides are padded up to a multiple of",
-            "1 to " G_STRINGIFY(NN_MAX_SIDE), 1),
+        gst_nn_int_property("size-multiple",
+                            "For fit=inside or text-line, what the tensor's free sides are padded "
+                            "up to a multiple of",
+                            "1 to " G_STRINGIFY(NN_MAX_SIDE), 1),
         gst_nn_int_property("n-threads", GST_NN_THREADS_HELP, GST_NN_THREADS_RANGE, 1),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(properties); i++)
@@ -155,6 +161,8 @@ static NnStatus load_geometry(const GstNnSettings *settings, GstNnConvertSetting
         return nn_invalid(error, "crop-fraction %g is outside 0.001..10", fraction);
     if (padding < 0 || padding > 255)
         return nn_invalid(error, "pad-value %g is outside 0..255", padding);
+    loaded->fits_text_line = fit == FIT_TEXT_LINE;
+    fit = loaded->fits_text_line ? NN_FIT_STRETCH : fit;
     loaded->places_by_fit = fit || (fraction && recipe->fit.mode == NN_FIT_CROP);
     recipe->fit.mode = fit ? (NnFitMode)fit : recipe->fit.mode;
     recipe->fit.pad_align = align ? (NnPadAlign)align : recipe->fit.pad_align;
@@ -182,8 +190,9 @@ static NnStatus load_geometry(const GstNnSettings *settings, GstNnConvertSetting
     if (loaded->size_multiple < 1 || loaded->size_multiple > NN_MAX_SIDE)
         return nn_invalid(error, "size-multiple %d is outside 1..%d", loaded->size_multiple,
                           NN_MAX_SIDE);
-    if (loaded->size_multiple > 1 && fit != NN_FIT_INSIDE)
-        return nn_invalid(error, "size-multiple %d needs fit=inside", loaded->size_multiple);
+    if (loaded->size_multiple > 1 && fit != NN_FIT_INSIDE && !loaded->fits_text_line)
+        return nn_invalid(error, "size-multiple %d needs fit=inside or fit=text-line",
+                          loaded->size_multiple);
     return NN_OK;
 }
 

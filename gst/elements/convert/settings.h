@@ -15,6 +15,7 @@ typedef struct {
     double recipe_pad_value;    /* What pad-value reads as while it is unset. */
     gboolean has_preprocessing; /* The user has set a normalization, a recipe or a config. */
     gboolean places_by_fit, has_zero_point;
+    gboolean fits_text_line; /* fit=text-line. `size.width` is then the tensor's least. */
     gboolean replicates_border;
     NnSides size;
     GstNnPaddedLayout padded;

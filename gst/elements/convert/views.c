@@ -6,6 +6,9 @@
 #include "nn/image/align.h"
 #include "nn/image/border.h"
 
+/* PP-OCR turns a line that is this many times as high as wide. */
+#define TALL_LINE 1.5
+
 NnRect gst_nn_tile_at(const GstNnViewSettings *settings, NnRect whole, NnDirection direction,
                       int index)
 {
@@ -33,6 +36,10 @@ static NnRect place(const GstNnViewRules *rules, NnSize shown)
     const GstNnConvertSettings *settings = rules->settings;
     const NnFit *fit = &settings->recipe.fit;
     const NnSides tensor = rules->tensor;
+    if (settings->fits_text_line)
+        return (NnRect){
+            .width = (int)CLAMP(ceil(tensor.height * shown.width / shown.height), 1, tensor.width),
+            .height = tensor.height};
     if (!settings->places_by_fit)
         return nn_recipe_place(&settings->recipe, shown, tensor);
     /* The picture isn't enlarged into the padding that size-multiple adds. */
@@ -111,6 +118,26 @@ static gboolean view_box(const GstNnViewRules *rules, NnRect box, NnRect bounds,
     return source.width > 0;
 }
 
+/* The box is taken to the upright picture, in square pixels, so that a mirrored frame gives letters
+ * that aren't. A tall one holds a line that runs downwards, or is a wide one with its sides
+ * exchanged. */
+static void view_text_line(const GstNnViewRules *rules, GstNnRotatedBox box, NnView *view)
+{
+    const NnCoordinateMap to_picture =
+        gst_nn_map_compose((NnCoordinateMap){.xx = rules->pixel_aspect, .yy = 1},
+                           gst_nn_map_of_direction(rules->direction, 0, 0));
+    box = gst_nn_rotated_box_map(box, &to_picture);
+    NnSize size = {box.width, box.height};
+    if (box.height >= TALL_LINE * box.width) {
+        size = (NnSize){box.height, box.width};
+        box.angle += box.angle > G_PI_4 ? -G_PI_2 : G_PI_2;
+    }
+    view->placed = place(rules, size);
+    view->map =
+        gst_nn_map_compose(nn_align_box(box.center_x, box.center_y, size, box.angle, view->placed),
+                           gst_nn_map_invert(to_picture));
+}
+
 static gboolean view_rotated_box(const GstNnViewRules *rules, const GstNnRotatedBox *box,
                                  NnRect bounds, NnView *view)
 {
@@ -121,7 +148,13 @@ static gboolean view_rotated_box(const GstNnViewRules *rules, const GstNnRotated
         (NnView){.source = bounds,
                  .is_warped = TRUE,
                  .placed = place(rules, (NnSize){size.width * rules->pixel_aspect, size.height})};
-    view->map = nn_align_box(box->center_x, box->center_y, size, box->angle, view->placed);
+    if (rules->settings->fits_text_line)
+        view_text_line(
+            rules,
+            (GstNnRotatedBox){box->center_x, box->center_y, size.width, size.height, box->angle},
+            view);
+    else
+        view->map = nn_align_box(box->center_x, box->center_y, size, box->angle, view->placed);
     return nn_map_is_finite(&view->map);
 }
 

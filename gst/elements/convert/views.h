@@ -12,7 +12,7 @@ typedef struct {
     const GstNnConvertSettings *settings;
     NnDirection direction;
     double pixel_aspect;
-    NnSides tensor;
+    NnSides tensor; /* With fit=text-line, the widest that it may be. */
 } GstNnViewRules;
 
 typedef struct {

@@ -11,6 +11,7 @@
 #include "gst/base/types.h"
 #include "gst/elements/elements.h"
 #include "gst/elements/infer/modes.h"
+#include "gst/elements/infer/outputs.h"
 #include "gst/elements/infer/overrides.h"
 #include "gst/elements/infer/probe.h"
 #include "gst/elements/infer/schedule_settings.h"
@@ -245,6 +246,7 @@ static gboolean needs_new_stage(GstNnInfer *self, const GstNnStage *stage,
             n_changes -= differs(self->settings, settings, adjustable[i].name);
     return n_changes > 0 || reloads_model(settings) ||
            gst_nn_settings_file_was_set(settings, "labels") ||
+           gst_nn_settings_file_was_set(settings, "dictionary") ||
            gst_nn_settings_file_was_set(settings, "description");
 }
 
@@ -309,6 +311,9 @@ static void read_unset(GstElement *element, GstNnSettings *settings, const char 
     for (GstNnChild child = 0; child < GST_NN_N_CHILDREN; child++)
         if (gst_nn_child_group(child) == gst_nn_shorthand_group(name))
             g_object_get_property(G_OBJECT(stage->children[child]), name, value);
+    if (g_str_equal(name, "threshold") && stage->metadata &&
+        gst_nn_has_text_task(stage->description))
+        g_object_get_property(G_OBJECT(stage->children[GST_NN_ATTACH]), "text-threshold", value);
 }
 
 /* The action signal "describe". It sets up a stage of its own, so it works in any state. */
@@ -432,7 +437,8 @@ static void add_stats_property(GstNnInferClass *klass)
 
 static void add_properties(GstNnInferClass *klass)
 {
-    static const char *const tasks[] = {"auto", "detect", "classify", "segment", "embed", NULL};
+    static const char *const tasks[] = {"auto",  "detect",      "classify",  "segment",
+                                        "embed", "detect-text", "read-text", NULL};
     int automatic = 0;
     while (nn_format_decoder(automatic))
         automatic++;
@@ -460,6 +466,10 @@ static void add_properties(GstNnInferClass *klass)
                              NULL),
         gst_nn_text_property("label-names",
                              "The classes' names, with commas between, in place of labels", NULL),
+        gst_nn_text_property("dictionary",
+                             "For a text recognizer, a file with a character on each line; unset, "
+                             "the one in the model's metadata",
+                             NULL),
         gst_nn_follows_stream(gst_nn_double_property(
             "threshold", "The score that a detection must exceed; unset, the format's", "0 to 1",
             0.25)),

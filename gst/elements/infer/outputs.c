@@ -25,6 +25,11 @@ static gboolean has_task(const GstNnDescription *description, const char *task)
     return gst_nn_description_is(description, GST_NN_GROUP_ATTACH, "task", task);
 }
 
+gboolean gst_nn_has_text_task(const GstNnDescription *description)
+{
+    return has_task(description, "detect-text") || has_task(description, "read-text");
+}
+
 /* How many scores the model gives, if it gives one row of them and nothing else. Otherwise 0. */
 static size_t count_scores(const GstNnSpec *outputs)
 {
@@ -56,12 +61,33 @@ static NnStatus settle_task(GstNnDescription *description, const GstNnNaming *na
     return NN_OK;
 }
 
-/* The only task that a field has a meaning for, or NULL. */
-static const char *task_of_field(const GstNnField *field)
+/* Text has no decoder, so nnattach applies the threshold. Of the two, the higher source's holds. */
+static void move_text_threshold(GstNnDescription *description)
+{
+    const GstNnField *given =
+        gst_nn_description_find(description, GST_NN_GROUP_DECODE, "threshold");
+    const GstNnField *own =
+        gst_nn_description_find(description, GST_NN_GROUP_ATTACH, "text-threshold");
+    if (!given)
+        return;
+    if (own && own->source.kind > given->source.kind)
+        gst_nn_description_remove(description, GST_NN_GROUP_ATTACH, "text-threshold");
+    GstNnSource source = {MAX(given->source.kind, GST_NN_FROM_USER), given->source.name};
+    gst_nn_description_put_value(description, source, GST_NN_GROUP_ATTACH, "text-threshold",
+                                 &given->value);
+    gst_nn_description_remove(description, GST_NN_GROUP_DECODE, "threshold");
+}
+
+/* The task that a field is for, or NULL if it has a meaning for any, or for this model's. */
+static const char *task_of_field(const GstNnDescription *description, const GstNnField *field)
 {
     if (field->group == GST_NN_GROUP_DECODE)
         return "detect";
-    return g_str_equal(field->property->name, "activation") ? "classify" : NULL;
+    if (g_str_equal(field->property->name, "dictionary"))
+        return "read-text";
+    return g_str_equal(field->property->name, "activation") && !has_task(description, "read-text")
+               ? "classify"
+               : NULL;
 }
 
 /* Whether a field for another task is a slip, rather than left over from an earlier model or from
@@ -75,8 +101,9 @@ static gboolean is_mistaken(const GstNnStage *stage, const GstNnField *field,
     if (field->source.kind > GST_NN_FROM_USER ||
         gst_nn_description_is(stage->description, field->group, name, "auto"))
         return FALSE;
-    /* The other two have the value `auto`, but nothing unsets a threshold. */
-    return g_str_equal(name, "format") || g_str_equal(name, "activation") ||
+    /* The others have the value `auto` or NULL, but nothing unsets a threshold. */
+    return g_str_equal(name, "format") || g_str_equal(name, "dictionary") ||
+           g_str_equal(name, "activation") ||
            (g_str_equal(name, "threshold") && !stage->has_had_detector);
 }
 
@@ -93,7 +120,7 @@ static NnStatus remove_fields_of_other_tasks(GstNnStage *stage, NnError *error)
                           format->source.name);
     for (guint i = description->fields->len; i > 0; i--) {
         const GstNnField *field = description->fields->pdata[i - 1];
-        const char *needed = task_of_field(field);
+        const char *needed = task_of_field(description, field);
         if (!needed || has_task(description, needed))
             continue;
         if (is_mistaken(stage, field, task))
@@ -444,6 +471,8 @@ NnStatus gst_nn_settle_outputs(GstNnStage *stage, NnError *error)
     NN_TRY(gst_nn_stage_explain(stage, GST_NN_ATTACH,
                                 gst_nn_selection_check(loaded->selection, &naming, error), error));
     NN_TRY(settle_task(description, &naming, error));
+    if (gst_nn_has_text_task(description))
+        move_text_threshold(description);
     NN_TRY(remove_fields_of_other_tasks(stage, error));
     if (has_task(description, "detect"))
         return settle_detector(stage, loaded->selection, &naming, error);

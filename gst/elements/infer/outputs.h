@@ -7,3 +7,6 @@
 
 /* The stage's converter, runtime and nnattach have the description's settings. */
 NnStatus gst_nn_settle_outputs(GstNnStage *stage, NnError *error);
+
+/* Whether it detects or reads text. nninfer's `threshold` is then nnattach's `text-threshold`. */
+gboolean gst_nn_has_text_task(const GstNnDescription *description);

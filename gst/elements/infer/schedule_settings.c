@@ -63,9 +63,9 @@ static NnStatus check_per_track(const GstNnStage *stage, NnError *error)
     if (!has_regions)
         return nn_invalid(error, "per-track is for a model that runs on an earlier one's objects: "
                                  "set regions=true or region-type");
-    if (g_strcmp0(task, "classify") != 0 && g_strcmp0(task, "embed") != 0)
+    if (!g_strv_contains((const char *const[]){"classify", "embed", "read-text", NULL}, task))
         return nn_invalid(error,
-                          "per-track is for classes and embeddings, which stay true while an "
+                          "per-track is for classes, embeddings and text, which stay true while an "
                           "object moves, and this model's task is %s: set interval instead",
                           task);
     return NN_OK;

@@ -198,7 +198,7 @@ NnStatus gst_nn_setup(GstNnStage *stage, GstElement *owner, const GstNnSettings 
     stage->detects = gst_nn_description_is(description, GST_NN_GROUP_ATTACH, "task", "detect");
     if (stage->detects)
         NN_TRY(configure(stage, GST_NN_DECODE, error));
-    stage->has_had_detector |= stage->detects;
+    stage->has_had_detector |= stage->detects || gst_nn_has_text_task(description);
     NN_TRY(gst_nn_schedule_settings_apply(stage, settings, error));
     log_description(stage, owner);
     g_autoptr(GstEvent) event = make_metadata_event(description);

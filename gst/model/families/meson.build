@@ -18,6 +18,8 @@ foreach name : [
   'yunet',
   'pose-detector',
   'pose-landmarks',
+  'ppocr-det',
+  'ppocr-rec',
 ]
   literal = fs.read(name + '.ini').replace('\\', '\\\\').replace('"', '\\"').replace('\n', '\\n')
   family_rows += '{"@0@", "@1@"}, '.format(name, literal)

@@ -9,15 +9,18 @@
 #define WHOLE_FRAME (-1)
 #define MAX_POSITION 1e7
 
+static gboolean check_score(double score, GError **error)
+{
+    return isnan(score) || (score >= 0 && score <= 1) ||
+           gst_nn_editor_refuse(error, "the score %g must be from 0 to 1, or NaN for none", score);
+}
+
 static gboolean check_class(const char *label, int number, double score, GError **error)
 {
     if (number < -1)
         return gst_nn_editor_refuse(error, "the class number %d must be 0 or more, or -1 for none",
                                     number);
-    if (!isnan(score) && !(score >= 0 && score <= 1))
-        return gst_nn_editor_refuse(error, "the score %g must be from 0 to 1, or NaN for none",
-                                    score);
-    return gst_nn_editor_check_text("a label", label, error);
+    return check_score(score, error) && gst_nn_editor_check_text("a label", label, error);
 }
 
 static gboolean check_box(double x, double y, double width, double height, GError **error)
@@ -158,6 +161,29 @@ gboolean gst_nn_editor_add_class(GstNnEditor *editor, gint id, const gchar *labe
     GstNnClass class = {.label = (char *)label, .number = number, .score = score};
     return check_class(label, number, score, error) && is_object_or_frame(editor, id, error) &&
            add_part(editor, id, &gst_nn_classes_kind, gst_nn_classes_new(&class, 1));
+}
+
+/**
+ * gst_nn_editor_add_text:
+ * @editor: an editor
+ * @id: an object's id, or -1 for the whole frame
+ * @text: what it says
+ * @score: from 0 to 1, or NaN for none
+ * @error: where to say what is wrong
+ *
+ * Gives an object text, such as a corrected plate. Any that it had becomes an earlier model's.
+ *
+ * Returns: %FALSE if it is refused
+ *
+ * Since: 0.3
+ */
+gboolean gst_nn_editor_add_text(GstNnEditor *editor, gint id, const gchar *text, gdouble score,
+                                GError **error)
+{
+    g_return_val_if_fail(editor, FALSE);
+    return check_score(score, error) && gst_nn_editor_check_text("a text", text, error) &&
+           is_object_or_frame(editor, id, error) &&
+           add_part(editor, id, &gst_nn_text_kind, gst_nn_text_new(text, score, FALSE));
 }
 
 /**

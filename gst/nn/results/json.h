@@ -39,6 +39,7 @@ void gst_nn_json_add_string(cJSON *parent, const char *key, const char *text);
 void gst_nn_json_add_whole(GstNnJsonWriter *writer, cJSON *parent, const char *key, gint64 number);
 void gst_nn_json_add_seconds(GstNnJsonWriter *writer, cJSON *parent, const char *key,
                              GstClockTime time);
+void gst_nn_json_add_score(GstNnJsonWriter *writer, cJSON *parent, const char *key, double score);
 void gst_nn_json_add_class(GstNnJsonWriter *writer, cJSON *parent, const GstNnClass *class);
 
 void gst_nn_json_add_reals(GstNnJsonWriter *writer, cJSON *parent, const char *key,

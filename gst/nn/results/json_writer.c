@@ -123,12 +123,17 @@ void gst_nn_json_add_string(cJSON *parent, const char *key, const char *text)
     add_child(parent, key, cJSON_CreateString(valid));
 }
 
+void gst_nn_json_add_score(GstNnJsonWriter *writer, cJSON *parent, const char *key, double score)
+{
+    if (!isfinite(score))
+        return;
+    append_real(writer->text, score);
+    gst_nn_json_add_text(writer, parent, key);
+}
+
 void gst_nn_json_add_class(GstNnJsonWriter *writer, cJSON *parent, const GstNnClass *class)
 {
     gst_nn_json_add_string(parent, "label", class->label);
     gst_nn_json_add_whole(writer, parent, "class", class->number);
-    if (!isfinite(class->score))
-        return;
-    append_real(writer->text, class->score);
-    gst_nn_json_add_text(writer, parent, "score");
+    gst_nn_json_add_score(writer, parent, "score", class->score);
 }

@@ -29,6 +29,7 @@ results_sources = files(
   'parts/kinds.c',
   'parts/mask.c',
   'parts/rotated_box.c',
+  'parts/text.c',
   'parts/track.c',
   'parts/zone.c',
   'regions_export.c',

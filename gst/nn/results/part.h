@@ -77,6 +77,15 @@ extern const GstNnPartKind gst_nn_classes_kind;
 /* Returns such a value, with copies of the labels. */
 GBytes *gst_nn_classes_new(const GstNnClass *classes, gsize count);
 
+/* The value is a GstNnText. */
+extern const GstNnPartKind gst_nn_text_kind;
+typedef struct {
+    GstNnClass reading; /* Its label is the text. */
+    gboolean is_cut;    /* The line reached the frame's edge, so some of it may be missing. */
+} GstNnText;
+/* Returns such a value, with a copy of the text. */
+GBytes *gst_nn_text_new(const char *text, double score, gboolean is_cut);
+
 /* The value is finite floats. */
 extern const GstNnPartKind gst_nn_embedding_kind;
 

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The installed functions that read results. */
+#include <math.h>
+
 #include "gst/nn/results/attachment.h"
 #include "gst/nn/results/json.h"
 
@@ -222,6 +224,24 @@ GPtrArray *gst_nn_object_get_classes(const GstNnObject *object)
 }
 
 /**
+ * gst_nn_object_get_text:
+ * @object: an object
+ * @score: (out) (optional): how sure the recognizer is, from 0 to 1, or NaN
+ *
+ * Returns: (nullable): the text that the last recognizer has read in it
+ *
+ * Since: 0.3
+ */
+const gchar *gst_nn_object_get_text(const GstNnObject *object, gdouble *score)
+{
+    g_return_val_if_fail(object, NULL);
+    const GstNnText *text = gst_nn_object_get(object, &gst_nn_text_kind);
+    if (score)
+        *score = text ? text->reading.score : NAN;
+    return text ? text->reading.label : NULL;
+}
+
+/**
  * gst_nn_object_get_embedding:
  * @object: an object
  * @n_values: (out): its length, or 0
@@ -414,6 +434,21 @@ GPtrArray *gst_nn_results_get_classes(const GstNnResults *results)
 {
     g_return_val_if_fail(results, NULL);
     return gst_nn_object_get_classes(results->whole);
+}
+
+/**
+ * gst_nn_results_get_text:
+ * @results: a frame's results
+ * @score: (out) (optional): how sure the recognizer is, from 0 to 1, or NaN
+ *
+ * Returns: (nullable): the text that a recognizer has read in the whole frame, as one line
+ *
+ * Since: 0.3
+ */
+const gchar *gst_nn_results_get_text(const GstNnResults *results, gdouble *score)
+{
+    g_return_val_if_fail(results, NULL);
+    return gst_nn_object_get_text(results->whole, score);
 }
 
 /**
