@@ -65,6 +65,7 @@ static void keep_names(GstNnModel *self, GstNnDeclared *declared, int count)
 static NnStatus open_file(GstNnModel *self, const GstNnSettings *settings, NnError *error)
 {
     GstNnSignature *signature = &self->signature;
+    GST_INFO("opening the model %s", self->path);
     NN_TRY(self->runtime->open(settings, &self->loaded, error));
     NN_TRY(self->runtime->describe(self->loaded, signature, error));
     keep_names(self, signature->inputs, signature->n_inputs);

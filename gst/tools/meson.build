@@ -5,8 +5,8 @@ install_data('gst-nn-fetch', 'cache.sh', 'catalogue.sh', 'catalogue.txt', 'expor
 install_symlink('gst-nn-fetch',
   install_dir: get_option('bindir'), pointing_to: get_option('prefix') / fetch_dir / 'gst-nn-fetch')
 
-gst_nn_command = executable('gst-nn',
-  'command/describe.c', 'command/main.c', 'command/model_argument.c',
+subdir('command')
+gst_nn_command = executable('gst-nn', command_sources,
   dependencies: plugin_dep,
   install: true,
   install_rpath: '$ORIGIN/../@0@/gst-nn:$ORIGIN/../@0@'.format(get_option('libdir')),

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Motion JPEG cameras on 127.0.0.1, which loop over the start of a clip:
 
-    rtsp_server.py N_CAMERAS CLIP
+    rtsp_server.py N_CAMERAS CLIP [USER PASSWORD]
 
 It prints each camera's address. It then obeys lines of "freeze N", "drop N" and "restore N" until
 its input ends."""
@@ -35,7 +35,7 @@ def read_pictures(clip: str) -> list[bytes]:
 
 
 class Camera:
-    def __init__(self, pictures: list[bytes]) -> None:
+    def __init__(self, pictures: list[bytes], login: list[str]) -> None:
         self.pictures = itertools.cycle(pictures)
         self.source: Any = None
         self.factory = GstRtspServer.RTSPMediaFactory()
@@ -46,9 +46,21 @@ class Camera:
         )
         self.factory.connect("media-configure", self.on_client)
         self.server = GstRtspServer.RTSPServer(address="127.0.0.1", service="0")
+        if login:
+            self.require_login(*login)
         self.restore()
         self.server.attach(None)
         GLib.timeout_add(1000 // RATE, self.send)
+
+    def require_login(self, user: str, password: str) -> None:
+        token, permissions = GstRtspServer.RTSPToken(), GstRtspServer.RTSPPermissions()
+        token.set_string("media.factory.role", "viewer")
+        for right in ("access", "construct"):
+            permissions.add_permission_for_role("viewer", f"media.factory.{right}", True)
+        self.factory.set_permissions(permissions)
+        auth = GstRtspServer.RTSPAuth()
+        auth.add_basic(GstRtspServer.RTSPAuth.make_basic(user, password), token)
+        self.server.set_auth(auth)
 
     def on_client(self, factory: Any, media: Any) -> None:
         self.source = media.get_element().get_by_name("in")
@@ -69,11 +81,11 @@ class Camera:
         self.server.get_mount_points().add_factory("/camera", self.factory)
 
 
-def main(n_cameras: int, clip: str) -> None:
+def main(n_cameras: int, clip: str, login: list[str]) -> None:
     Gst.init(None)
     pictures = read_pictures(clip)
     starts = range(0, len(pictures), len(pictures) // n_cameras)[:n_cameras]
-    cameras = [Camera(pictures[start:] + pictures[:start]) for start in starts]
+    cameras = [Camera(pictures[start:] + pictures[:start], login) for start in starts]
     threading.Thread(target=GLib.MainLoop().run, daemon=True).start()
     for camera in cameras:
         print(f"rtsp://127.0.0.1:{camera.server.get_bound_port()}/camera", flush=True)
@@ -83,4 +95,4 @@ def main(n_cameras: int, clip: str) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), sys.argv[2])
+    main(int(sys.argv[1]), sys.argv[2], sys.argv[3:])

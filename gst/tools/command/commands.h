@@ -6,3 +6,4 @@
 enum { GST_NN_EXIT_REFUSED = 1, GST_NN_EXIT_USAGE = 2 };
 
 int gst_nn_command_describe(int argc, char **argv);
+int gst_nn_command_run(int argc, char **argv);

@@ -4,14 +4,8 @@
 #include <stdio.h>
 
 #include "gst/tools/command/commands.h"
+#include "gst/tools/command/console.h"
 #include "gst/tools/command/model_argument.h"
-
-static int fail(int status, const char *message)
-{
-    g_autofree char *valid = g_utf8_make_valid(message, -1);
-    g_printerr("%s: %s\n", g_get_prgname(), valid);
-    return status;
-}
 
 static void print_warnings(GstBus *bus)
 {
@@ -19,7 +13,7 @@ static void print_warnings(GstBus *bus)
          gst_message_unref(message)) {
         g_autoptr(GError) reason = NULL;
         gst_message_parse_warning(message, &reason, NULL);
-        g_printerr("%s: warning: %s\n", g_get_prgname(), reason->message);
+        gst_nn_say("warning: %s", reason->message);
     }
 }
 
@@ -32,9 +26,9 @@ static int describe(GstElement *infer)
     print_warnings(bus);
     /* Not g_print(): a key file is UTF-8 in every locale. */
     if (fputs(gst_structure_get_string(answer, "text"), stdout) < 0 || fflush(stdout) != 0)
-        return fail(GST_NN_EXIT_REFUSED, g_strerror(errno));
+        return gst_nn_exit_with(GST_NN_EXIT_REFUSED, g_strerror(errno));
     const char *refusal = gst_structure_get_string(answer, "error");
-    return refusal ? fail(GST_NN_EXIT_REFUSED, refusal) : 0;
+    return refusal ? gst_nn_exit_with(GST_NN_EXIT_REFUSED, refusal) : 0;
 }
 
 int gst_nn_command_describe(int argc, char **argv)
@@ -51,13 +45,14 @@ int gst_nn_command_describe(int argc, char **argv)
         "decode::iou=0.6. The exit status is 1 if the model is refused.");
     g_option_context_add_group(options, gst_init_get_option_group());
     if (!g_option_context_parse(options, &argc, &argv, &reason))
-        return fail(GST_NN_EXIT_USAGE, reason->message);
+        return gst_nn_exit_with(GST_NN_EXIT_USAGE, reason->message);
     int first = argc > 1 && g_str_equal(argv[1], "--") ? 2 : 1;
     if (argc <= first)
-        return fail(GST_NN_EXIT_USAGE,
-                    "name a model, as in gst-nn describe 'yolox_nano.onnx family=yolox'");
-    if (gst_nn_infer_from_argument(argv[first], (const char *const *)argv + first + 1, &infer,
+        return gst_nn_exit_with(
+            GST_NN_EXIT_USAGE,
+            "name a model, as in gst-nn describe 'yolox_nano.onnx family=yolox'");
+    if (gst_nn_infer_from_argument(argv[first], (const char *const *)argv + first + 1, NULL, &infer,
                                    &error) != NN_OK)
-        return fail(GST_NN_EXIT_USAGE, error.message);
+        return gst_nn_exit_with(GST_NN_EXIT_USAGE, error.message);
     return describe(infer);
 }

@@ -4,11 +4,13 @@
 #include <locale.h>
 
 #include "gst/tools/command/commands.h"
+#include "gst/tools/command/console.h"
 
 static const struct {
     const char *name, *summary;
     int (*run)(int argc, char **argv);
 } commands[] = {
+    {"run", "Run models on photos, videos, cameras or RTSP streams", gst_nn_command_run},
     {"describe", "Print how nninfer would run a model, and why", gst_nn_command_describe},
 };
 
@@ -41,8 +43,9 @@ int main(int argc, char **argv)
         print_usage(g_print);
         return 0;
     }
+    g_set_prgname("gst-nn");
     if (*word)
-        g_printerr("gst-nn: there is no command \"%s\"\n\n", word);
+        gst_nn_say("there is no command \"%s\"\n", word);
     print_usage(g_printerr);
     return GST_NN_EXIT_USAGE;
 }

@@ -47,11 +47,13 @@ static NnStatus split_argument(const char *argument, GStrv *words, NnError *erro
 }
 
 NnStatus gst_nn_infer_from_argument(const char *argument, const char *const *more_settings,
-                                    GstElement **infer, NnError *error)
+                                    const char *name, GstElement **infer, NnError *error)
 {
     g_auto(GStrv) words = NULL;
     NN_TRY(split_argument(argument, &words, error));
-    g_autoptr(GstElement) made = gst_element_factory_make("nninfer", NULL);
+    if (strstr(words[0], "://") && !g_file_test(words[0], G_FILE_TEST_EXISTS))
+        return nn_invalid(error, "%s: a model is a file or a folder, and no address", words[0]);
+    g_autoptr(GstElement) made = gst_element_factory_make("nninfer", name);
     if (!made)
         return nn_fail(error, NN_NOT_FOUND,
                        "GStreamer doesn't find the element nninfer: add the folder of gst-nn's "
