@@ -98,6 +98,7 @@ static void shift_track(NnTrack *track, const double shift[2], const double adde
         track->motion.axes[i].position += shift[i];
         track->predicted.axes[i].position += shift[i];
         track->forecast.box.center[i] += shift[i];
+        track->stopped.box.center[i] += shift[i];
         track->detected.box.center[i] += shift[i];
         track->origin.center[i] += shift[i];
         track->predicted.axes[i].velocity += added_velocity[i];

@@ -4,11 +4,13 @@
 
 /* A pair that costs more than the most is no match. */
 #define MOST_COST 12.0
-#define LOST_COST 2.0
+#define STOP_COST 2.0
+#define BLIND_COST 1.0
+#define LEAST_SHARE 0.1
 #define UNCONFIRMED_COST 2.0
 /* A young track may be a second box on an object that has a track. This halves with so many
  * detections. */
-#define YOUNG_COST 2.0
+#define YOUNG_COST 7.0
 #define YOUNG_DETECTIONS 5.0
 
 /* Colours count for a pair above this point between others' similarity and its own. */
@@ -16,8 +18,7 @@
 #define APPEARANCE_WEIGHT 80.0
 /* The limit is low enough that a box which is where it should be outlasts a change of light. */
 #define MOST_APPEARANCE_COST 6.0
-#define MOST_APPEARANCE_GAIN 4.0
-#define COVERED_DISCOUNT 0.5
+#define MOST_APPEARANCE_GAIN 6.0
 
 /* How far from its last detection a track is sought, in sides of its box, and in the distance that
  * it should have gone. One that has been seen only once may have any velocity. */
@@ -31,7 +32,7 @@
 #define MOST_SCORE_CHANGE 0.2
 #define MOST_UNLIKE_COST 3.0
 /* Detectors waver between classes such as car and truck, but then the box stays. */
-#define LEAST_IOU_ACROSS_CLASSES 0.6
+#define LEAST_UNEXPECTED_IOU 0.6
 
 /* The log-likelihood ratio between two normal distributions of similarity. Where all objects look
  * alike, their means meet, and colours count for nothing. */
@@ -40,33 +41,44 @@ static double appearance_cost(const NnTrackUpdate *update, const NnTrack *track,
 {
     if (!nn_appearance_is_known(&track->appearance) ||
         !nn_appearance_is_known(&candidate->appearance))
-        return 0;
+        return BLIND_COST;
     const NnTrackStatistics *statistics = &update->tracker->statistics;
     double separation = fmax(statistics->own_similarity - statistics->other_similarity, 0);
     double neutral = statistics->other_similarity + NEUTRAL_SIMILARITY * separation;
     double similarity = nn_appearance_similarity(&track->appearance, &candidate->appearance,
                                                  update->input->picture->kernels);
     double cost = APPEARANCE_WEIGHT * separation * (neutral - similarity);
-    return NN_CLAMP(cost, -MOST_APPEARANCE_GAIN, MOST_APPEARANCE_COST) *
-           (1 - COVERED_DISCOUNT * candidate->covered);
+    return NN_CLAMP(cost, -MOST_APPEARANCE_GAIN, MOST_APPEARANCE_COST);
 }
 
 static double track_cost(const NnTrack *track)
 {
-    return (track->is_lost ? LOST_COST : 0) +
-           (track->number < 0 && !nn_track_is_steady(track) ? UNCONFIRMED_COST : 0) +
+    return (track->number < 0 && !nn_track_is_steady(track) ? UNCONFIRMED_COST : 0) +
            YOUNG_COST * YOUNG_DETECTIONS / (YOUNG_DETECTIONS + track->n_detections - 1);
+}
+
+/* A strong detection on a steady false one is usually something that passes in front of it. */
+static bool is_unexpected(const NnTrackUpdate *update, const NnTrack *track,
+                          const NnObservation *detection)
+{
+    return track->detected.class != detection->class ||
+           (nn_track_is_steady(track) && detection->score >= update->settings->start_score);
 }
 
 double nn_cost_by_prediction(const NnTrackUpdate *update, const NnTrack *track,
                              const NnCandidate *candidate)
 {
-    if (track->detected.class != candidate->detection.class)
+    if (is_unexpected(update, track, &candidate->detection))
         return 0;
-    double cost =
-        nn_forecast_cost(&track->forecast, &candidate->detection.box, candidate->log_sides) +
-        candidate->score_cost + track_cost(track) - MOST_COST;
-    return cost < MOST_APPEARANCE_GAIN ? cost + appearance_cost(update, track, candidate) : 0;
+    const NnTrackBox *box = &candidate->detection.box;
+    double cost = nn_forecast_cost(&track->forecast, box, candidate->log_sides);
+    if (track->is_lost)
+        cost = fmin(cost, STOP_COST + nn_forecast_cost(&track->stopped, box, candidate->log_sides));
+    cost += candidate->score_cost - MOST_COST;
+    if (cost < MOST_APPEARANCE_GAIN)
+        cost += appearance_cost(update, track, candidate);
+    /* A track's standing ranks it among its rivals, but never leaves a detection with no track. */
+    return fmin(cost + track_cost(track), LEAST_SHARE * cost);
 }
 
 static double first_reach(const NnTrackBox *box, const NnTrackBox *frame)
@@ -99,8 +111,8 @@ double nn_cost_by_last_detection(const NnTrackUpdate *update, const NnTrack *tra
 {
     const NnObservation *detection = &candidate->detection;
     double cost = 0;
-    if (track->detected.class != detection->class)
-        cost = LEAST_IOU_ACROSS_CLASSES - nn_track_box_iou(&track->forecast.box, &detection->box);
+    if (is_unexpected(update, track, detection))
+        cost = LEAST_UNEXPECTED_IOU - nn_track_box_iou(&track->forecast.box, &detection->box);
     /* A changed score is a sign of hiding, and then a neighbour may be taken for it. */
     else if (!track->is_lost && fabs(detection->score - track->detected.score) <= MOST_SCORE_CHANGE)
         cost = distance_from_last(update, track, &detection->box) - 1;

@@ -4,15 +4,17 @@
 #include <math.h>
 
 /* Standard deviations. A detector's are fractions of the box's side. */
-#define CENTER_NOISE 0.06
+#define CENTER_NOISE 0.07
 #define SIDE_NOISE 0.12
 /* These are in sizes, the root of the box's area. A drift is what builds up in one second. */
 #define FIRST_SPEED 1.0
 #define POSITION_DRIFT 0.05
-#define VELOCITY_DRIFT 0.15
-#define SIDE_DRIFT 0.2
+#define VELOCITY_DRIFT 0.25
+#define SIDE_DRIFT 0.15
 /* As a fraction of the speed, since what is fast for its size also turns fast. */
-#define SPEED_DRIFT 0.2
+#define SPEED_DRIFT 0.1
+#define STOPPING_TIME 0.3
+#define STOPPED_DRIFT 0.3
 
 /* Of Student's t. Its long tails forgive the box of someone who is half hidden. */
 #define DEGREES_OF_FREEDOM 8.0
@@ -109,6 +111,15 @@ NnForecast nn_motion_forecast(const NnMotion *motion)
     }
     forecast.spread = log(volume) / 2;
     return forecast;
+}
+
+NnForecast nn_motion_forecast_stop(NnMotion motion, double seconds)
+{
+    motion = nn_motion_predict(motion, fmin(seconds, STOPPING_TIME));
+    double area = exp(motion.axes[0].log_side + motion.axes[1].log_side);
+    for (NnMotionAxis *axis = motion.axes; axis < motion.axes + 2; axis++)
+        axis->position_variance += square(STOPPED_DRIFT) * area * seconds;
+    return nn_motion_forecast(&motion);
 }
 
 double nn_forecast_distance(const NnForecast *forecast, const NnTrackBox *box,

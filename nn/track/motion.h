@@ -33,6 +33,8 @@ void nn_motion_correct(NnMotion *motion, const NnTrackBox *box);
 void nn_motion_swerve(NnMotion *motion, const NnTrackBox *box, double seconds);
 
 NnForecast nn_motion_forecast(const NnMotion *motion);
+/* For an object that came to a halt early in these seconds. */
+NnForecast nn_motion_forecast_stop(NnMotion motion, double seconds);
 /* The squared Mahalanobis distance. The caller has the logarithms of the box's sides. */
 double nn_forecast_distance(const NnForecast *forecast, const NnTrackBox *box,
                             const double log_sides[2]);

@@ -10,12 +10,12 @@
 #include "nn/track/assignment.h"
 #include "nn/track/update.h"
 
-#define SCORE_WEIGHT 1.0
+#define SCORE_WEIGHT 1.5
 #define LEAST_SCORE 0.1
 
 /* A track learns its colours from boxes that are covered less than this, at this rate. */
 #define MOST_COVERED 0.1
-#define APPEARANCE_RATE 0.1
+#define APPEARANCE_RATE 0.05
 
 /* The statistics start at these, and move at this rate for each match. */
 #define FIRST_OWN_SIMILARITY 0.9
@@ -23,6 +23,7 @@
 #define STATISTICS_RATE 0.01
 /* The noise rises or falls until half of all matches are within this squared distance. */
 #define MEDIAN_DISTANCE 1.5
+#define NOISE_RATE 0.02
 #define LEAST_NOISE 1.0
 #define MOST_NOISE 3.0
 
@@ -83,6 +84,8 @@ static void predict_tracks(const NnTrackUpdate *update, NnTrackListener listener
         track->motion.noise = tracker->statistics.noise;
         track->predicted = nn_motion_predict(track->motion, track->step);
         track->forecast = nn_motion_forecast(&track->predicted);
+        if (track->is_lost)
+            track->stopped = nn_motion_forecast_stop(track->motion, track->step);
     }
 }
 
@@ -120,7 +123,7 @@ static void learn_noise(const NnTrackUpdate *update, const NnTrack *track,
     double *noise = &update->tracker->statistics.noise;
     double distance =
         nn_forecast_distance(&track->forecast, &candidate->detection.box, candidate->log_sides);
-    *noise *= distance > MEDIAN_DISTANCE ? 1 + STATISTICS_RATE : 1 / (1 + STATISTICS_RATE);
+    *noise *= distance > MEDIAN_DISTANCE ? 1 + NOISE_RATE : 1 / (1 + NOISE_RATE);
     *noise = NN_CLAMP(*noise, LEAST_NOISE, MOST_NOISE);
 }
 

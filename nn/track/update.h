@@ -28,6 +28,7 @@ struct NnTrack {
     double step;
     NnMotion predicted;
     NnForecast forecast;
+    NnForecast stopped; /* For a lost track: if it has stopped where it was hidden. */
 };
 
 /* A detection that is fit to be tracked. */
