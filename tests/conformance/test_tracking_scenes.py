@@ -1,0 +1,181 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""nntrack with colours, a camera that moves, fast objects and weak ones."""
+
+import numpy as np
+import pytest
+from pictures import FORMATS, Frame
+from results import lines
+from scenes import BLUE, HEIGHT, RED, WIDTH, Thing, paint, play, rgb_frame, timed, tracks
+
+pytestmark = pytest.mark.native
+
+
+def meeting():
+    """Two walk up to each other, are missed for a moment, and each goes back the way it came."""
+    gaps = [16 * abs(i - 10) for i in range(21)]
+    things = [[Thing(300 - gap / 2, color=RED), Thing(300 + gap / 2, color=BLUE)] for gap in gaps]
+    return things, [each if gap > 40 else [] for each, gap in zip(things, gaps, strict=True)]
+
+
+def test_two_who_meet_and_turn_back_are_told_apart_by_their_colours():
+    things, found = meeting()
+    frames = [rgb_frame(paint(each)) for each in things]
+    assert tracks(play(found, frames, rate=10)) == [[1, 2] if each else [] for each in found]
+    assert tracks(play(found, frames, "appearance=false", rate=10))[-1] == [2, 1]
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_colours_are_read_in_every_format(name):
+    """The frames are smaller than the first, so the boxes are scaled too."""
+    things, found = meeting()
+    light = [[Thing(a.x, color=(230, 120, 60)), b] for a, b in things]
+    frames = [Frame.of(paint(each)[::5, ::5][:95, :127], name).step() for each in light]
+    frames[0] = rgb_frame(paint(light[0]))
+    assert tracks(play(found, frames, rate=10))[-1] == [1, 2]
+
+
+@pytest.mark.parametrize(
+    "caps",
+    [
+        "video/x-raw(memory:GLMemory),format=RGB",
+        "video/x-raw,format=RGB16",
+        "video/x-raw,format=NV12_64Z32",
+        "video/x-raw,format=RGBA",  # The buffers are too small for it.
+    ],
+)
+def test_pixels_that_are_costly_or_missing_leave_the_boxes(caps):
+    def last_tracks(caps):
+        frames = [
+            rgb_frame(paint(painted))
+            | {"caps": f"{caps},width={WIDTH},height={HEIGHT},framerate=10/1"}
+            | {"regions": [[int(a.x), a.y, a.width, a.height, "person"] for a in each]}
+            for painted, each in zip(*meeting(), strict=True)
+        ]
+        return tracks(lines("nntrack", *timed(frames, 10)))[-1]
+
+    assert last_tracks("video/x-raw,format=RGB") == [1, 2]
+    assert last_tracks(caps) == [2, 1]
+
+
+@pytest.mark.parametrize("name", ["NV12", "I420", "YUY2", "RGB", "BGRx", "GRAY8", "I420_10LE"])
+def test_boxes_of_any_size_and_place_read_only_the_frame(name, rng):
+    """The driver puts an unmapped page after each frame."""
+    for width, height in [(1, 1), (15, 3), (17, 2), (33, 31), (131, 129), (140, 803)]:
+        frame = Frame.of(rng.integers(0, 256, (height, width, 3)), name).step()
+        corners = rng.integers(0, [width, height], (3, 8, 2))
+        boxes = np.dstack([corners, rng.integers(1, [width, height] - corners + 1)]).tolist()
+        whole = [[0, 0, width, height], [width - 1, height - 1, 1, 1]]
+        steps = [frame | {"regions": [[*box, "a"] for box in each + whole]} for each in boxes]
+        assert all(len(set(each) - {None}) == 10 for each in tracks(lines("nntrack", *steps)))
+
+
+def test_a_change_of_light_breaks_no_track():
+    scene = [[Thing(100 + 3 * i, color=RED), Thing(500, color=BLUE)] for i in range(30)]
+    frames = [rgb_frame(paint(each) // (4 if i >= 15 else 1)) for i, each in enumerate(scene)]
+    assert tracks(play(scene, frames)) == [[1, 2]] * 30
+
+
+CAMERAS = {
+    "pan": lambda i: (20 * i - 200, 0),
+    "pan that starts and stops": lambda i: (20 * np.clip(i - 6, 0, 10) - 100, 0),
+    "knock": lambda i: (30 * (i >= 10), 0),
+    "knock upwards": lambda i: (-12 * (i >= 10), -45 * (i >= 10)),
+    "shake": lambda i: (25 * (i % 3), 15 * (i % 2)),
+}
+
+
+@pytest.mark.parametrize("has_pixels", [False, True])
+@pytest.mark.parametrize("spacing", [45, 60])
+@pytest.mark.parametrize("camera", CAMERAS)
+def test_people_who_stand_keep_their_tracks_as_the_camera_moves(camera, spacing, has_pixels, rng):
+    path = [CAMERAS[camera](i) for i in range(20)]
+    scene = [
+        [Thing(210 + spacing * k + x + rng.normal(), 200 + y + rng.normal()) for k in range(4)]
+        for x, y in path
+    ]
+    frames = has_pixels and [rgb_frame(paint([], each)) for each in path]
+    assert tracks(play(scene, frames)) == [[1, 2, 3, 4]] * 20
+
+
+@pytest.mark.parametrize("camera", CAMERAS)
+def test_the_background_moves_a_lone_box_between_results(camera):
+    path = [CAMERAS[camera](i) for i in range(20)]
+    scene = [[Thing(300 + x, 200 + y, color=RED)] for x, y in path]
+    frames = [rgb_frame(paint(*each)) for each in zip(scene, path, strict=True)]
+    played = play(scene, frames, interval=4)
+    assert tracks(played) == [[1]] * 20
+    for line, (thing,) in zip(played, scene, strict=True):
+        assert line["objects"][0]["box"][:2] == pytest.approx([thing.x, thing.y], abs=3)
+
+
+def test_a_train_that_fills_the_picture_moves_no_one_on_the_platform():
+    scene = [[Thing(x, color=RED) for x in (200, 260)]] * 20
+    frames = [rgb_frame(paint(scene[0], (25 * i - 250, 0))) for i in range(20)]
+    assert tracks(play(scene, frames)) == [[1, 2]] * 20
+
+
+@pytest.mark.parametrize("rate", [10, 30])
+@pytest.mark.parametrize("speeds", [(40, 40), (70, 70), (40, 70)])
+def test_a_lone_ball_keeps_its_track(speeds, rate, rng):
+    """It bounces off the frame's sides."""
+    travel = np.cumsum(rng.uniform(*speeds, 40))
+    scene = [[Thing(abs((x + 620) % 1240 - 620), 50 + x / 10, 12, 12)] for x in travel]
+    assert tracks(play(scene, rate=rate)) == [[1]] * 40
+
+
+def test_a_ball_may_be_missed_in_flight():
+    scene = [[Thing(10 + 50 * i, 100, 12, 12)] * (i not in (5, 6)) for i in range(12)]
+    assert tracks(play(scene)) == [[1] * len(each) for each in scene]
+
+
+@pytest.mark.parametrize("misses", [1, 5])
+def test_a_car_that_is_missed_and_then_a_truck_keeps_its_track(misses):
+    scene = [[Thing(50 + 10 * i, 200, 120, 60, label=int(i > 10))] for i in range(25)]
+    scene[10 : 10 + misses] = [[]] * misses
+    assert tracks(play(scene)) == [[1] * len(each) for each in scene]
+
+
+def sign(rng, x=300, y=200):
+    return Thing(x + rng.normal(), y + rng.normal(), 40 + rng.normal(0, 3), score=0.52)
+
+
+def test_a_steady_false_detection_gets_no_track_though_its_score_wanders(rng):
+    scene = [[sign(rng)] * (i % 17 != 5) for i in range(200)]
+    scene[100][0].score = scene[150][0].score = 0.62
+    assert {track for each in tracks(play(scene, rate=10)) for track in each} == {None}
+
+
+@pytest.mark.parametrize("speed", [0.5, 2, 20])
+def test_a_steady_false_detection_gets_no_track_from_a_pan(speed, rng):
+    path = [(speed * i - 200, 0) for i in range(20 if speed > 2 else 60)]
+    scene = [[sign(rng, 300 + x)] for x, _ in path]
+    frames = [rgb_frame(paint([], each)) for each in path]
+    assert tracks(play(scene, frames)) == [[None]] * len(path)
+    assert tracks(play(scene, frames, "appearance=false"))[-1] == [1]
+
+
+def test_a_steady_false_detection_gets_no_track_from_someone_who_passes(rng):
+    walkers = [Thing(100 + 6 * i, 196, 44, 108) for i in range(70)]
+    scene = [[each] + [sign(rng)] * (abs(each.x - 300) > 25) for each in walkers]
+    assert tracks(play(scene, rate=10)) == [[1, None][: len(each)] for each in scene]
+
+
+@pytest.mark.parametrize("start", [0, 30])
+def test_a_weak_object_gets_a_track_once_it_has_moved_and_keeps_it_standing(start):
+    scene = [[Thing(100 + 5 * np.clip(i - start, 0, 10), score=0.4)] for i in range(120)]
+    found = tracks(play(scene, rate=10))
+    assert found[: start + 4] == [[None]] * (start + 4)
+    assert found[start + 6 :] == [[1]] * (114 - start)
+
+
+@pytest.mark.parametrize("start", [3, 30])
+def test_a_weak_object_gets_a_track_as_soon_as_it_is_strong(start):
+    scene = [[Thing(100, score=0.6 if i == start else 0.4)] for i in range(60)]
+    assert tracks(play(scene, rate=10)) == [[None]] * start + [[1]] * (60 - start)
+
+
+def test_whoever_walks_in_where_someone_has_left_is_new():
+    out = [[Thing(WIDTH - 140 + 8 * i)] for i in range(15)]
+    scene = out + [[]] * 10 + out[::-1]
+    assert tracks(play(scene, rate=10))[-1] == [2]
+    assert tracks(play(scene, settings="max-lost-time=3000000000", rate=10))[-1] == [1]
