@@ -236,13 +236,14 @@ static int fill_grid(NnCamera *camera, const NnTrackPicture *picture)
     return skip * NN_CELL_SIDE;
 }
 
-static void add_movement(NnCamera *camera, const NnTrackPicture *picture, const NnTrackBox *objects,
+/* Returns whether it could be measured. */
+static bool add_movement(NnCamera *camera, const NnTrackPicture *picture, const NnTrackBox *objects,
                          int n_objects, double position[2])
 {
     int cell_height = picture ? fill_grid(camera, picture) : 0;
     if (!cell_height) {
         camera->reference.area.width = 0;
-        return;
+        return false;
     }
     const double cell_sides[] = {NN_CELL_SIDE / picture->scale[0], cell_height / picture->scale[1]};
     Search search = {.camera = camera, .kernels = picture->kernels};
@@ -258,14 +259,16 @@ static void add_movement(NnCamera *camera, const NnTrackPicture *picture, const 
     }
     if (distance > CONTRAST_SHIFT || 4 * consensus.n_agreeing <= 3 * search.n_blocks)
         renew_reference(camera, &search);
+    return consensus.n_agreeing > 0;
 }
 
 void nn_camera_update(NnCamera *camera, double time, const NnTrackPicture *picture,
                       const NnTrackBox *objects, int n_objects)
 {
     NnCameraPosition now = camera->history[camera->newest];
+    bool is_measured = add_movement(camera, picture, objects, n_objects, now.position);
+    now.measured_since = is_measured ? fmin(now.measured_since, now.time) : INFINITY;
     now.time = time;
-    add_movement(camera, picture, objects, n_objects, now.position);
     camera->newest = (camera->newest + 1) % NN_CAMERA_HISTORY;
     camera->history[camera->newest] = now;
     camera->n_positions = NN_MIN(camera->n_positions + 1, NN_CAMERA_HISTORY);

@@ -14,6 +14,8 @@
 typedef struct {
     double time;
     double position[2]; /* How far the background has moved in all, in the tracker's unit. */
+    double
+        measured_since; /* The time since which it has been measured on every frame, or infinity. */
 } NnCameraPosition;
 
 typedef struct {

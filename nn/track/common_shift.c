@@ -83,13 +83,18 @@ static Fit choose_shift(const NnTrackUpdate *update, const double measured[2])
         if (!tracker->tracks[i].is_lost && tracker->tracks[i].number >= 0)
             witnesses.tracks[witnesses.count++] = &tracker->tracks[i];
     Fit given = measure_fit(&witnesses, measured[0], measured[1]);
-    if (4 * given.n_fitting >= 3 * witnesses.count)
+    if (given.n_fitting == witnesses.count)
         return given;
     Fit still = measure_fit(&witnesses, 0, 0);
-    if (fits_most(&witnesses, still) && still.n_fitting > given.n_fitting)
+    if (!fits_most(&witnesses, given) && fits_most(&witnesses, still))
         return still;
+    if (update->input->camera.measured_since <= tracker->time)
+        return given;
     Fit best = search_shifts(&witnesses, given);
-    return fits_most(&witnesses, best) && best.n_fitting >= given.n_fitting + 2 ? best : given;
+    /* One more fit may be chance. But people in a row fit a shift of one place nearly as well as
+     * the true one, so that is enough while the camera is known to be moving. */
+    int margin = tracker->box_shift[0] || tracker->box_shift[1] ? 1 : 2;
+    return fits_most(&witnesses, best) && best.n_fitting >= given.n_fitting + margin ? best : given;
 }
 
 static void shift_track(NnTrack *track, const double shift[2], const double added_velocity[2])
@@ -113,8 +118,8 @@ void nn_shift_tracks(const NnTrackUpdate *update)
 {
     NnTracker *tracker = update->tracker;
     const NnTrackInput *input = update->input;
-    const double measured[] = {input->camera[0] - tracker->camera[0],
-                               input->camera[1] - tracker->camera[1]};
+    const double measured[] = {input->camera.position[0] - tracker->camera[0],
+                               input->camera.position[1] - tracker->camera[1]};
     const Fit fit = choose_shift(update, measured);
     const double extra[] = {fit.shift[0] - measured[0], fit.shift[1] - measured[1]};
     tracker->doubts_camera = (extra[0] || extra[1]) && (measured[0] || measured[1]);
@@ -126,7 +131,7 @@ void nn_shift_tracks(const NnTrackUpdate *update)
     for (int i = 0; i < 2; i++) {
         added_velocity[i] = is_pan ? extra[i] / step : 0;
         tracker->box_shift[i] = extra[i];
-        tracker->camera[i] = input->camera[i];
+        tracker->camera[i] = input->camera.position[i];
     }
     for (int i = 0; i < tracker->count; i++)
         shift_track(&tracker->tracks[i], fit.shift, added_velocity);

@@ -23,7 +23,7 @@
 /* How far from its last detection a track is sought, in sides of its box, and in the distance that
  * it should have gone. One that has been seen only once may have any velocity. */
 #define REACH 0.5
-#define TRAVEL_REACH 1.0
+#define TRAVEL_REACH 2.0
 #define FIRST_REACH 3.0
 /* Something small may cross this fraction of the frame, up to so many of its sides. */
 #define FIRST_FRAME_REACH 0.4
@@ -93,17 +93,16 @@ static double distance_from_last(const NnTrackUpdate *update, const NnTrack *tra
                                  const NnTrackBox *box)
 {
     const NnTrackBox *last = &track->detected.box;
-    double moved[2], expected[2];
+    double moved[2];
     for (int i = 0; i < 2; i++) {
         if (NN_MAX(box->sides[i], last->sides[i]) >
             MOST_SIDE_RATIO * NN_MIN(box->sides[i], last->sides[i]))
             return INFINITY;
         moved[i] = (box->center[i] - last->center[i]) / last->sides[i];
-        expected[i] = track->motion.axes[i].velocity * track->step / last->sides[i];
     }
-    return hypot(moved[0], moved[1]) / (track->n_detections > 1
-                                            ? REACH + TRAVEL_REACH * hypot(expected[0], expected[1])
-                                            : first_reach(last, &update->input->frame));
+    double reach = track->n_detections > 1 ? REACH + TRAVEL_REACH * track->top_speed * track->step
+                                           : first_reach(last, &update->input->frame);
+    return hypot(moved[0], moved[1]) / reach;
 }
 
 double nn_cost_by_last_detection(const NnTrackUpdate *update, const NnTrack *track,

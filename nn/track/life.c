@@ -4,6 +4,8 @@
 
 #define MOST_COUNTED 1000
 #define SCORE_RATE 0.1
+/* With each detection. A bounce between two frames looks like a stop, and is soon over. */
+#define SPEED_DECAY 0.8
 
 /* An object has moved once both of its edges have, by this fraction of its size and this fraction
  * of the camera's travel, in so many detections in a row. */
@@ -52,6 +54,9 @@ void nn_track_note_detection(NnTrack *track, const NnTrackUpdate *update,
     track->last_seen = update->input->time;
     track->n_detections = NN_MIN(track->n_detections + 1, MOST_COUNTED);
     track->is_lost = false;
+    track->top_speed = fmax(SPEED_DECAY * track->top_speed,
+                            hypot(track->motion.axes[0].velocity / track->detected.box.sides[0],
+                                  track->motion.axes[1].velocity / track->detected.box.sides[1]));
     if (track->number >= 0)
         return;
     track->mean_score +=

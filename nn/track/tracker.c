@@ -104,7 +104,9 @@ static NnTrackBox box_in_picture(const NnTrackUpdate *update, const NnCandidate 
     }
     for (int i = 0; i < 2; i++)
         box.center[i] += (best ? best->predicted.axes[i].velocity * input->lag : 0) +
-                         (tracker->doubts_camera ? 0 : input->picture_camera[i] - input->camera[i]);
+                         (tracker->doubts_camera
+                              ? 0
+                              : input->picture_camera.position[i] - input->camera.position[i]);
     return box;
 }
 

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #include "nn/status.h"
-#include "nn/track/appearance.h"
+#include "nn/track/camera.h"
 
 #define NN_MAX_TRACKS 1024
 
@@ -32,12 +32,13 @@ typedef struct {
     const NnObservation *detections; /* Those after the first NN_MAX_TRACKS are left out. */
     int count;
     NnTrackBox frame;
-    double camera[2]; /* How far the background had moved in all by then, as far as is known. */
+    NnCameraPosition camera; /* At that time. */
 
     /* NULL, or the frame that it is of. Live, it is a later one: `lag` later, when the camera is at
      * `picture_camera`. */
     const NnTrackPicture *picture;
-    double lag, picture_camera[2];
+    double lag;
+    NnCameraPosition picture_camera;
 } NnTrackInput;
 
 /* What became of a detection. */

@@ -16,6 +16,7 @@ struct NnTrack {
     NnMotion motion;        /* As of `last_seen`. */
     NnObservation detected; /* Likewise. */
     bool is_lost;           /* The detector's latest look missed it. */
+    double top_speed;       /* Of late, in sides of its box a second. */
     NnAppearance appearance;
 
     /* Until it is confirmed. */

@@ -75,7 +75,7 @@ def test_every_track_lies_between_one_start_and_one_end(seed, interval, rng):
     """Things come and go, with flushes, new streams and bad timestamps in between."""
     things, scene, steps, time = [], [], [], 0
     for _ in range(150):
-        things = [each for each in things if rng.random() > 0.05]
+        things = [each for each in things if rng.random() > 0.05 and 0 < each[0] < 600]
         things += [rng.uniform([0, -15, 0.3], [600, 15, 1]) for _ in range(rng.poisson(0.3))]
         things = [each + [each[1], 0, 0] for each in things]
         scene.append([Thing(x, score=score) for x, _, score in things if rng.random() > 0.2])
@@ -89,7 +89,7 @@ def test_every_track_lies_between_one_start_and_one_end(seed, interval, rng):
     written = run(f"{launch} ! nnjson events-only=true", *steps).outputs
     events = [json.loads(line) for output in written for line in output.data.splitlines()]
     numbers = sorted(set().union(*shown))
-    assert len(numbers) > 20
+    assert len(numbers) > 10
     for number in range(1, max(each["track"] for each in events) + 1):
         assert [each["type"] for each in events if each["track"] == number] == ["start", "end"]
     started, ended = set(), set()

@@ -114,7 +114,9 @@ static void test_any_input_gives_distinct_tracks_and_finite_velocities(void)
                                 .score = any_number(random, 1),
                                 .class = g_rand_boolean(random)};
         time += steps[g_rand_int_range(random, 0, G_N_ELEMENTS(steps))];
-        update(&counted, &settings, (NnTrackInput){time, detections, count, {{50, 50}, {100, 100}}},
+        update(&counted, &settings,
+               (NnTrackInput){
+                   time, detections, count, {{50, 50}, {100, 100}}, {.measured_since = INFINITY}},
                matches);
         for (int i = 0; i < count; i++) {
             g_assert_true(matches[i].track >= -1 && matches[i].track < counted.has_ended->len);

@@ -28,8 +28,9 @@ static const GstNnSmoothing landmark_smoothing = {.min_cutoff = 0.05, .cutoff_pe
 static const GstNnSmoothing circle_smoothing = {.min_cutoff = 0.01, .cutoff_per_speed = 10};
 
 typedef struct {
-    GstNnTrackInfo info;   /* What the object is given. */
-    gint64 detector_track; /* The tracker's number, which differs once it has lost the object. */
+    GstNnTrackInfo info;      /* What the object is given. */
+    gint64 detector_track;    /* The tracker's number, which differs once it has lost the object. */
+    GstNnTrackSeries *series; /* In which it holds its number, or NULL. */
     guint scene;
     GstClockTime time;
     GBytes *landmarks;   /* As the model gave them. */
@@ -55,6 +56,8 @@ typedef struct {
 static void free_track(gpointer data)
 {
     Track *track = data;
+    gst_nn_track_series_release(track->series, track->info.number);
+    g_clear_pointer(&track->series, gst_nn_track_series_unref);
     g_clear_pointer(&track->landmarks, g_bytes_unref);
     g_clear_pointer(&track->detection_landmarks, g_bytes_unref);
     g_clear_pointer(&track->detection, gst_nn_object_unref);
@@ -461,6 +464,27 @@ void gst_nn_landmark_tracks_renew(GstNnLandmarkTracks *self, GstClockTime time)
         track->time = time;
         track->velocity = (GstNnPoint){0};
         track->spin = 0;
+    }
+}
+
+void gst_nn_landmark_tracks_drop_ended(GstNnLandmarkTracks *self, const GstNnResults *results)
+{
+    for (guint i = 0; i < results->events->len; i++) {
+        const GstNnEvent *event = results->events->pdata[i];
+        int index = g_str_equal(event->type, "end") ? find_track(self, event->track) : -1;
+        if (index >= 0)
+            g_ptr_array_remove_index(self->tracks, index);
+    }
+}
+
+void gst_nn_landmark_tracks_hold(GstNnLandmarkTracks *self, const GstNnResults *results)
+{
+    for (guint i = 0; self->follows && i < self->tracks->len; i++) {
+        Track *track = self->tracks->pdata[i];
+        if (!track->series)
+            track->series = gst_nn_track_series_ref(results->track_series);
+        gst_nn_track_series_hold(track->series, track->info.number, track->time, carried_box(track),
+                                 results->frame);
     }
 }
 

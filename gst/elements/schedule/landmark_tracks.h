@@ -43,6 +43,12 @@ void gst_nn_landmark_tracks_update(GstNnLandmarkTracks *self, GstClockTime time,
 /* The frame at `time` looks like the one that the latest result is of. */
 void gst_nn_landmark_tracks_renew(GstNnLandmarkTracks *self, GstClockTime time);
 
+/* Has the tracker hold back the `end` of each followed track, until the track is dropped. */
+void gst_nn_landmark_tracks_hold(GstNnLandmarkTracks *self, const GstNnResults *results);
+/* Drops the tracks that end on this frame, which a tracker far ahead gave up before they were held.
+ */
+void gst_nn_landmark_tracks_drop_ended(GstNnLandmarkTracks *self, const GstNnResults *results);
+
 /* Prepares a frame for the latest result, which is `age` older: it gets back the objects and track
  * numbers that the detector has lost. */
 void gst_nn_landmark_tracks_restore(const GstNnLandmarkTracks *self, GstClockTime age,

@@ -273,12 +273,14 @@ void gst_nn_schedule_serve(GstNnSchedule *self, const GstNnServedResult *served)
     }
     self->stream = match->stream;
     self->frame = served->results->frame;
+    gst_nn_landmark_tracks_drop_ended(&self->landmarks, served->results);
     if (!match->result)
         return;
     if (served->is_new)
         learn(self, served);
     if (match->n_renewals)
         gst_nn_landmark_tracks_renew(&self->landmarks, match->result_time);
+    gst_nn_landmark_tracks_hold(&self->landmarks, served->results);
     gst_nn_landmark_tracks_restore(&self->landmarks, match->age, served->results, served->views,
                                    served->n_views);
 }

@@ -190,17 +190,16 @@ static NnStatus update_tracker(const Step *step, Model *model, const GPtrArray *
                                           g_str_hash(object->class.label)};
         lag = MIN(lag, object->lag);
     }
-    const NnCameraPosition then = camera_before(step, lag), now = camera_before(step, 0);
     const NnTrackInput input = {
         .time = step->time.time - to_seconds(lag),
         .detections = observations,
         .count = (int)objects->len,
         .frame = box_for_tracker(
             step, gst_nn_box_of_rect(step->picture ? step->picture->shown : step->results->frame)),
-        .camera = {then.position[0], then.position[1]},
+        .camera = camera_before(step, lag),
         .picture = step->picture,
         .lag = to_seconds(lag),
-        .picture_camera = {now.position[0], now.position[1]},
+        .picture_camera = camera_before(step, 0),
     };
     const NnTrackSettings settings = note_result(step, model);
     Listening listening = {step, model->model_id, objects, matches};

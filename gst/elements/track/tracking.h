@@ -4,7 +4,6 @@
 
 #include "gst/base/video/track_cache.h"
 #include "gst/elements/track/open_tracks.h"
-#include "nn/track/camera.h"
 
 typedef struct {
     NnTrackSettings tracker;
