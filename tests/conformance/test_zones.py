@@ -82,12 +82,12 @@ def test_a_crossing_and_a_visit_in_the_json():
     assert [(line["frame"], event) for line in found[1:] for event in line.get("events", [])] == [
         (5, dict(type="enter", name="till", track=1, label="ann")),
         (31, dict(type="cross", name="door", direction="in", track=1, label="ann")),
-        (57, dict(type="leave", name="till", dwell=5.2, track=1, label="ann")),
+        (56, dict(type="leave", name="till", dwell=5.1, track=1, label="ann")),
     ]
     assert found[0]["counts"] == {"door": {"in": 0, "out": 0}, "till": {"inside": 0}}
     assert found[40]["counts"] == {"door": {"in": 1, "out": 0}, "till": {"inside": 1}}
     zones = [line["objects"][0].get("zones") for line in found]
-    assert zones == [None] * 5 + [["till"]] * 52 + [None] * 4
+    assert zones == [None] * 5 + [["till"]] * 51 + [None] * 5
 
 
 @pytest.mark.parametrize(

@@ -3,10 +3,10 @@
 
 #include <math.h>
 
-/* How far past a line an object must be, in sizes of its box. A zone has all of the same hysteresis
- * on its outside, so that an object can enter a zone that is smaller than itself. */
-#define LINE_MARGIN 0.2
-#define ZONE_MARGIN (2 * LINE_MARGIN)
+/* The hysteresis, as fractions of the box. Less counts a box that jitters twice, and more misses
+ * people who turn back just past a line. */
+#define JITTER_PER_WIDTH 0.2
+#define JITTER_PER_HEIGHT 0.15
 /* Keeps an object on the picture's edge inside a zone that runs along that edge. */
 #define INSET 1e-9
 
@@ -14,8 +14,8 @@ GstNnPosition gst_nn_position_of(GstNnBox box, gboolean uses_center)
 {
     double x = box.x + box.width / 2, y = box.y + (uses_center ? box.height / 2 : box.height);
     return (GstNnPosition){.anchor = {CLAMP(x, INSET, 1 - INSET), CLAMP(y, INSET, 1 - INSET)},
-                           .width = MAX(box.width, INSET),
-                           .height = MAX(box.height, INSET)};
+                           .jitter = {MAX(JITTER_PER_WIDTH * box.width, INSET),
+                                      MAX(JITTER_PER_HEIGHT * box.height, INSET)}};
 }
 
 /* Positive if `point` is on the right hand of the way from `from` to `to`, since y points down. */
@@ -46,11 +46,11 @@ gboolean gst_nn_polygon_contains(const GstNnPoint *corners, gsize n_corners, Gst
     return is_inside;
 }
 
-/* From the anchor, in sizes of the box. */
+/* From the anchor, in units of its jitter. */
 static GstNnPoint relative_to(const GstNnPosition *position, GstNnPoint point)
 {
-    return (GstNnPoint){(point.x - position->anchor.x) / position->width,
-                        (point.y - position->anchor.y) / position->height};
+    return (GstNnPoint){(point.x - position->anchor.x) / position->jitter.x,
+                        (point.y - position->anchor.y) / position->jitter.y};
 }
 
 /* The point of a side that is nearest to the anchor, relative to it. */
@@ -64,17 +64,17 @@ static GstNnPoint find_nearest(const GstNnPosition *position, GstNnPoint first, 
     return (GstNnPoint){from.x + along * dx, from.y + along * dy};
 }
 
-/* There may be no room for the margin before the picture's edge, so half the way there will do. */
-static gboolean is_cleared(const GstNnPosition *position, GstNnPoint nearest, double margin)
+/* There may be no room to get that far before the picture's edge, so half the way there will do. */
+static gboolean is_cleared(const GstNnPosition *position, GstNnPoint nearest)
 {
-    double x = position->anchor.x - nearest.x * position->width,
-           y = position->anchor.y - nearest.y * position->height;
-    return hypot(nearest.x, nearest.y) >= margin || x < 0 || x > 1 || y < 0 || y > 1;
+    double x = position->anchor.x - nearest.x * position->jitter.x,
+           y = position->anchor.y - nearest.y * position->jitter.y;
+    return hypot(nearest.x, nearest.y) >= 1 || x < 0 || x > 1 || y < 0 || y > 1;
 }
 
 gboolean gst_nn_line_is_cleared(const GstNnPoint ends[2], const GstNnPosition *position)
 {
-    return is_cleared(position, find_nearest(position, ends[0], ends[1], TRUE), LINE_MARGIN);
+    return is_cleared(position, find_nearest(position, ends[0], ends[1], TRUE));
 }
 
 gboolean gst_nn_polygon_is_cleared(const GstNnPoint *corners, gsize n_corners,
@@ -83,7 +83,7 @@ gboolean gst_nn_polygon_is_cleared(const GstNnPoint *corners, gsize n_corners,
     for (gsize i = 0; i < n_corners; i++) {
         GstNnPoint nearest =
             find_nearest(position, corners[i], corners[(i + 1) % n_corners], FALSE);
-        if (!is_cleared(position, nearest, ZONE_MARGIN))
+        if (!is_cleared(position, nearest))
             return FALSE;
     }
     return TRUE;

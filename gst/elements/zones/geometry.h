@@ -6,7 +6,7 @@
 
 typedef struct {
     GstNnPoint anchor;
-    double width, height; /* Of its box. */
+    GstNnPoint jitter; /* The half-axes of the ellipse in which the anchor may jitter. */
 } GstNnPosition;
 
 /* `box` is in fractions too. The anchor is the middle of its lower edge, or else its centre. */
@@ -19,7 +19,7 @@ gboolean gst_nn_line_is_crossed(const GstNnPoint ends[2], GstNnPoint from, GstNn
 /* By the even-odd rule. */
 gboolean gst_nn_polygon_contains(const GstNnPoint *corners, gsize n_corners, GstNnPoint point);
 
-/* Whether the object is further from it than its box jitters. The line is taken as endless. */
+/* Whether the object is further from it than it may jitter. The line is taken as endless. */
 gboolean gst_nn_line_is_cleared(const GstNnPoint ends[2], const GstNnPosition *position);
 gboolean gst_nn_polygon_is_cleared(const GstNnPoint *corners, gsize n_corners,
                                    const GstNnPosition *position);
