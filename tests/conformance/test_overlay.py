@@ -257,3 +257,40 @@ def test_captions_are_upright_once_the_tag_is_followed(tag, shown):
     (output,) = run("nnoverlay", step | {"tag": tag}).outputs
     picture = np.frombuffer(output.data, "u1").reshape(400, 400, 3)
     np.testing.assert_array_equal(shown(picture), draw((400, 400), [*upright, "cat"]))
+
+
+def figures(settings, then="identity"):
+    frame = Frame.of(np.zeros((480, 640, 3)), "RGB")
+    (output,) = run(f"nnzones {settings} ! {then} ! nnoverlay", frame.step()).outputs
+    return np.frombuffer(output.data, "u1").reshape(output.caps["height"], -1, 3).any(2)
+
+
+def test_a_line_has_an_arrow_to_its_in_side():
+    drawn = figures("lines=door=0.25,0.75,0.25,0.25")
+    assert np.flatnonzero(drawn[300]).tolist() == [159, 160] and not drawn[363:].any()
+    assert drawn[240, 160:178].all() and not drawn[240, :158].any()
+    mirrored = figures("lines=door=0.25,0.75,0.25,0.25", "videoflip video-direction=horiz")
+    assert np.array_equal(mirrored[200:], drawn[200:, ::-1])
+
+
+def test_a_zone_follows_the_pixels():
+    drawn = figures("zones=a=0.25,0.5,0.75,0.5,0.75,0.75,0.25,0.75", "videocrop left=40 top=80")
+    assert np.flatnonzero(drawn[240]).tolist() == [119, 120, 439, 440]
+    assert np.flatnonzero(drawn[:, 400]).tolist() == [159, 160, 279, 280]
+
+
+def test_a_figure_shows_its_name_as_text_and_its_counts():
+    def widths(name, frames):
+        steps = [
+            Frame.of(np.zeros((480, 640, 3)), "RGB").step(
+                regions=[[100, 300 + 20 * (i % 2), 60, 60, "cat"]], pts=i / 10
+            )
+            for i in range(frames)
+        ]
+        launch = f'nntrack ! nnzones lines="{name}=0,0.5,0.5,0.5;b=0,0.77,1,0.77" ! nnoverlay'
+        picture = np.frombuffer(run(launch, *steps).outputs[-1].data, "u1").reshape(480, 640, 3)
+        return picture[230].any(1).sum(), np.flatnonzero(picture[385, :300].any(1))[-1]
+
+    assert widths("<b>a</b> &", 1)[0] > 4 * widths("a", 1)[0]
+    # Ten crossings each way take two more digits.
+    assert widths("a", 21)[1] > widths("a", 1)[1] + 12

@@ -15,6 +15,12 @@
     "! nnconvert regions=true width=4 height=4 ! nnreshape shape=1,-1 ! a.tensors "                \
     "t. ! nnattach name=a task=embed post-messages=false ! nntrack ! fakesink name=sink "          \
     "signal-handoffs=true"
+#define COUNTING                                                                                   \
+    " ! " CAMERA " ! nntrack max-lost-time=100000000 ! nnzones lines=a=0.5,0,0.5,1 "               \
+    "zones=b=0,0,0.5,0,0.5,1,0,1 ignore=0.8,0,1,0,1,1,0.8,1 ! tee name=t ! fakesink name=sink "    \
+    "signal-handoffs=true async=false t. ! identity drop-probability=0.5 ! nnjson "                \
+    "events-only=true "                                                                            \
+    "! fakesink async=false"
 /* Room for the pools to reach their depth. A leak of one small block a frame is far over it. */
 #define SLACK_BYTES (64 << 10)
 
@@ -103,5 +109,11 @@ GST_START_TEST(test_tracks)
 }
 GST_END_TEST
 
+GST_START_TEST(test_zones)
+{
+    soak(COUNTING, share(200000), 1);
+}
+GST_END_TEST
+
 SUITE("soak", tcase_set_timeout(tests, 1200), ADD(test_frames), ADD(test_restarts),
-      ADD(test_tracks))
+      ADD(test_tracks), ADD(test_zones))

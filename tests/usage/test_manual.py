@@ -28,6 +28,8 @@ STAND_INS = {
     " ! nnreshape shape=1,-1 ! nnslice starts=0 ends=1000 axes=1",
     r" delegate(-options)?=\S+": "",
     r"autovideosink|tensor_sink": "fakesink",
+    # test_real_events.py runs that line whole, with a broker of its own.
+    r" -q (.*) \| mosquitto_pub .*": r" \1 sync=false",
 }
 
 

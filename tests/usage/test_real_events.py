@@ -49,12 +49,13 @@ def pictures_of(clip):
 
 
 def save_departure(folder):
-    """Someone stands at a table, and then goes out to the right, across the middle of this crop."""
-    pictures = itertools.islice(pictures_of("one-by-one-person-detection.mp4"), 150, 215)
+    """Someone stands at a table, and then goes out to the right, across the middle of this crop.
+    It is slowed down, so that a live model on a busy machine still sees the walk."""
+    pictures = itertools.islice(pictures_of("one-by-one-person-detection.mp4"), 170, 215)
     for i, picture in enumerate(pictures):
         cv2.imwrite(f"{folder}/{i}.jpg", picture[:, 352:])
     launch(
-        f"multifilesrc location={folder}/%d.jpg caps=image/jpeg,framerate=10/1 ! jpegdec ! jpegenc "
+        f"multifilesrc location={folder}/%d.jpg caps=image/jpeg,framerate=4/1 ! jpegdec ! jpegenc "
         f"! avimux ! filesink location={folder}/clip.avi"
     )
     return folder / "clip.avi"
@@ -108,6 +109,7 @@ def count_crossings(model, lines):
     command = (
         "gst-launch-1.0 -q fdsrc blocksize=663552 ! rawvideoparse width=768 height=576 format=i420 "
         f"framerate=10/1 colorimetry=bt601 ! nninfer model={fetched(model)} classes=person "
+        "model::n-threads=1 "
         f"! nntrack ! nnzones lines='{';'.join(f'{name}={ends}' for name, ends in lines.items())}' "
         "! nnjson events-only=true ! fdsink"
     )
