@@ -3,6 +3,7 @@
 #include "ext/overlay/captions.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "ext/overlay/shapes.h"
 
@@ -12,16 +13,20 @@
 #define MAX_STEPS 6
 /* The label, " #", 19 digits and the score. */
 #define MAX_WORDS 24
+/* At this share of a detected line's height, its caption is about as long as the line. */
+#define FONT_PER_LINE_HEIGHT 0.6
 
 typedef struct {
     const GstNnClass *class;
     gint64 track;
     GstNnColor color;
+    double max_font_pixels;
 } Line;
 
 /* An object's own label stands on its box, and its second labels hang below that. */
 typedef struct {
-    NnRect box; /* It has no width for the frame's block. */
+    NnRect box;               /* It has no width for the frame's block. */
+    GstNnRotatedBox text_box; /* Of an object that has text. Otherwise it has no width. */
     guint first_line, n_lines;
     gboolean is_brief; /* Its full form would cover a neighbour's. */
     NnRect place;
@@ -64,6 +69,17 @@ static void add_line(GstNnCaptions *self, Line line)
     g_array_index(self->blocks, Block, self->blocks->len - 1).n_lines++;
 }
 
+static GstNnRotatedBox shown_text_box(const GstNnCaptions *self, const GstNnObject *object)
+{
+    const GstNnRotatedBox *rotated = gst_nn_object_get(object, &gst_nn_rotated_box_kind);
+    const GstNnBox box = object->box;
+    return gst_nn_rotated_box_map(rotated ? *rotated
+                                          : (GstNnRotatedBox){box.x + box.width / 2,
+                                                              box.y + box.height / 2, box.width,
+                                                              box.height},
+                                  &self->to_shown);
+}
+
 /* A rotated box has its label on its highest corner. */
 static NnRect anchor_box(const GstNnCaptions *self, const GstNnObject *object)
 {
@@ -84,21 +100,25 @@ static NnRect anchor_box(const GstNnCaptions *self, const GstNnObject *object)
 
 void gst_nn_captions_start_block(GstNnCaptions *self, const GstNnObject *object)
 {
+    const GstNnText *text = object ? gst_nn_object_get(object, &gst_nn_text_kind) : NULL;
     Block block = {.box = object ? anchor_box(self, object) : (NnRect){0},
+                   .text_box = text ? shown_text_box(self, object) : (GstNnRotatedBox){0},
                    .first_line = self->lines->len};
     g_array_append_val(self->blocks, block);
-    const GstNnText *text = object ? gst_nn_object_get(object, &gst_nn_text_kind) : NULL;
     self->text = text ? &text->reading : NULL;
-    if (object)
+    if (text)
         add_line(self,
-                 (Line){text ? self->text : &object->class,
-                        text ? -1 : gst_nn_object_get_track(object), gst_nn_object_color(object)});
+                 (Line){self->text, -1, gst_nn_object_color(object),
+                        FONT_PER_LINE_HEIGHT * MIN(block.text_box.width, block.text_box.height)});
+    else if (object)
+        add_line(self, (Line){&object->class, gst_nn_object_get_track(object),
+                              gst_nn_object_color(object), INFINITY});
 }
 
 void gst_nn_captions_add_line(GstNnCaptions *self, const GstNnClass *class)
 {
     if (class != self->text)
-        add_line(self, (Line){class, -1, gst_nn_class_color_of(class)});
+        add_line(self, (Line){class, -1, gst_nn_class_color_of(class), INFINITY});
 }
 
 typedef struct {
@@ -107,12 +127,12 @@ typedef struct {
     int width, height; /* With the margins, or 0 for a line with nothing to say. */
 } Words;
 
-static void add_word(Words *words, const GstNnStyle *style, const char *text)
+static void add_word(Words *words, const GstNnStyle *style, const Line *line, const char *text)
 {
     if (!*text)
         return;
     cairo_surface_t *image = words->images[words->count++] =
-        gst_nn_text_cache_get(style->text, text);
+        gst_nn_text_cache_get(style->text, text, line->max_font_pixels);
     words->width +=
         cairo_image_surface_get_width(image) + (words->width ? 0 : 2 * style->thickness);
     words->height = MAX(words->height, cairo_image_surface_get_height(image));
@@ -131,11 +151,11 @@ static Words render_line(const GstNnStyle *style, const Line *line, gboolean is_
     if (style->shows_scores && !is_brief && isfinite(line->class->score))
         g_snprintf(score, sizeof score, " %ld%%",
                    lrint(CLAMP(100 * line->class->score, -1e9, 1e9)));
-    add_word(&words, style, has_label ? line->class->label : "");
+    add_word(&words, style, line, has_label ? line->class->label : "");
     /* Digit by digit, since tracks never stop getting new numbers. */
     for (const char *digit = number; *digit; digit++)
-        add_word(&words, style, (char[]){*digit, 0});
-    add_word(&words, style, score);
+        add_word(&words, style, line, (char[]){*digit, 0});
+    add_word(&words, style, line, score);
     return words;
 }
 
@@ -197,6 +217,59 @@ static void find_free_place(const GstNnCaptions *self, Block *block, const Block
     }
 }
 
+/* Whether the middle row of a caption runs through the box. */
+static gboolean crosses(NnRect place, const GstNnRotatedBox *box)
+{
+    const double cosine = cos(box->angle), sine = sin(box->angle);
+    const double down = place.y + place.height / 2.0 - box->center_y;
+    if (fabs(down) > (box->width * fabs(sine) + box->height * fabs(cosine)) / 2)
+        return FALSE;
+    for (int x = place.x; x < place.x + place.width; x += place.height / 2 + 1) {
+        double across = x - box->center_x;
+        if (fabs(across * cosine + down * sine) < box->width / 2 &&
+            fabs(down * cosine - across * sine) < box->height / 2)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static gboolean is_free_for_text(const GstNnCaptions *self, NnRect place, guint index)
+{
+    const Block *blocks = (const Block *)self->blocks->data;
+    for (guint i = 0; i < self->blocks->len; i++)
+        if (i != index && blocks[i].text_box.width && crosses(place, &blocks[i].text_box))
+            return FALSE;
+    return gst_nn_rect_equal(gst_nn_rect_intersect(place, self->shown), place) &&
+           !area_covered(place, blocks, index);
+}
+
+/* On a neighbouring line, a caption would pass for that line's. So it tries on its box and at each
+ * end of it, and otherwise covers its own line. */
+static void place_text(const GstNnCaptions *self, guint index)
+{
+    Block *block = &g_array_index(self->blocks, Block, index);
+    const GstNnRotatedBox *box = &block->text_box;
+    const GstNnBox bounds = gst_nn_rotated_box_bounds(box);
+    NnRect *place = &block->place;
+    const int level = (int)(box->center_y - place->height / 2.0);
+    /* Roughly how much lower than its middle the line's right end is. */
+    const int drop = (int)(sin(2 * box->angle) * (box->width - box->height) / 4);
+    const NnRect places[] = {
+        {abs(drop) < place->height ? MAX(MIN((int)bounds.x, place->x), 0) : place->x, place->y,
+         place->width, place->height},
+        {(int)(bounds.x + bounds.width), level + drop, place->width, place->height},
+        {(int)bounds.x - place->width, level - drop, place->width, place->height}};
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+        *place = places[i];
+        if (is_free_for_text(self, *place, index))
+            return;
+    }
+    block->is_brief = TRUE;
+    measure(self, block);
+    place->x = MAX(MIN((int)box->center_x - place->width / 2, self->shown.width - place->width), 0);
+    place->y = MAX(MIN(level, self->shown.height - place->height), 0);
+}
+
 static void lay_out(GstNnCaptions *self)
 {
     Block *blocks = (Block *)self->blocks->data;
@@ -206,13 +279,15 @@ static void lay_out(GstNnCaptions *self)
     if (count > MAX_LAID_OUT)
         return;
     for (guint i = 0; i < count; i++)
-        blocks[i].is_brief =
-            blocks[i].box.width && area_covered(blocks[i].place, blocks, count) >
-                                       (gint64)blocks[i].place.width * blocks[i].place.height;
+        blocks[i].is_brief = blocks[i].box.width && !blocks[i].text_box.width &&
+                             area_covered(blocks[i].place, blocks, count) >
+                                 (gint64)blocks[i].place.width * blocks[i].place.height;
     for (guint i = 0; i < count; i++) {
         if (blocks[i].is_brief)
             measure(self, &blocks[i]);
-        if (blocks[i].box.width)
+        if (blocks[i].text_box.width)
+            place_text(self, i);
+        else if (blocks[i].box.width)
             find_free_place(self, &blocks[i], blocks, i);
     }
 }
@@ -238,7 +313,8 @@ static void draw_block(const GstNnCaptions *self, const Block *block)
     for (guint i = 0; i < block->n_lines && y < self->shown.height; i++) {
         const Line *line = line_of(self, block, i);
         Words words = render_line(self->style, line, block->is_brief);
-        int x = MAX(MIN(block->box.x, self->shown.width - words.width), 0);
+        int left = block->text_box.width ? block->place.x : block->box.x;
+        int x = MAX(MIN(left, self->shown.width - words.width), 0);
         fill(self, (NnRect){x, y, words.width, words.height}, line->color);
         x += self->style->thickness;
         for (size_t k = 0; k < words.count; k++) {

@@ -13,5 +13,6 @@ void gst_nn_text_cache_free(GstNnTextCache *cache);
 /* The first character that no font has had a glyph for, or 0. */
 gunichar gst_nn_text_cache_get_missing(const GstNnTextCache *cache);
 
-/* A new reference to an A8 image of one line. The text is any bytes, and never markup. */
-cairo_surface_t *gst_nn_text_cache_get(GstNnTextCache *cache, const char *text);
+/* A new reference to an A8 image of one line. The text is any bytes, and never markup. The font
+ * shrinks in a few steps towards `max_pixels`, as far as it stays legible. */
+cairo_surface_t *gst_nn_text_cache_get(GstNnTextCache *cache, const char *text, double max_pixels);
