@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from elements import Refused, run
 from pictures import Frame
-from results import blank, floats, planted, stage
+from results import blank, floats, line, planted, stage
 
 SIDE = 56
 CONVERT = f"nnconvert half-pixel=false width={SIDE} height={SIDE} pixel-scale=1"
@@ -34,6 +34,13 @@ def test_a_letterbox(rng, size):
     (view,) = run(f"{CONVERT} fit=letterbox pad-value=0", Frame.of(picture, "RGB").step()).outputs
     center = (size[0] / 2, size[1] / 2)
     assert_close(view, by_opencv(picture, center, max(size), 0, cv2.BORDER_CONSTANT))
+
+
+@pytest.mark.parametrize("size", [(172, 99), (92, 201)])
+def test_a_box_over_the_padding_reaches_the_frame_s_edges(size):
+    convert = f"half-pixel=false width={SIDE} height={SIDE} fit=letterbox"
+    (found,) = line(stage(convert, planted(floats([[0, 0, 1, 1, 0.9, 0]]))), blank(*size))["objects"]
+    assert found["box"] == pytest.approx([0, 0, *size], abs=1e-3)
 
 
 @pytest.mark.parametrize("degrees", [-140, 0, 30])

@@ -66,6 +66,10 @@ static void unround_letterbox(const GstNnViewRules *rules, NnSize shown, NnView 
     to_rounded.y0 = view->placed.y + (view->placed.height - to_rounded.yy * tensor.height) / 2;
     view->map = gst_nn_map_compose(to_rounded, nn_view_to_frame(view));
     view->is_warped = TRUE;
+    /* Results are clipped to the content, so that takes in each pixel which shows any picture. */
+    int left = (int)((tensor.width - scale * shown.width) / 2 + 1e-6),
+        top = (int)((tensor.height - scale * shown.height) / 2 + 1e-6);
+    view->placed = (NnRect){left, top, tensor.width - 2 * left, tensor.height - 2 * top};
 }
 
 static NnView upright_view(const GstNnViewRules *rules, NnRect source)
