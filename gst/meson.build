@@ -17,6 +17,7 @@ element_sources = files('elements/plugin.c')
 foreach family : [
   'attach',
   'batch',
+  'blur',
   'convert',
   'debug',
   'infer',

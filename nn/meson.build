@@ -49,6 +49,7 @@ neon_sources = files(
 avx2_sources = files(
   'kernels/image/resample_avx2.c',
 )
+subdir('blur')
 subdir('motion')
 subdir('track')
 

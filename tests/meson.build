@@ -30,9 +30,9 @@ if gst_check_dep.found() and get_option('default_library') != 'static'
   annotations = get_option('b_sanitize') == 'thread' ? files('support/annotate.c') : []
   suites = {
     'core': ['shapes', 'table', 'track'],
-    'kernels': ['image', 'floats', 'motion', 'views', 'whole_ratios'],
-    'elements': ['batch', 'changes', 'editor', 'events', 'following', 'expiry', 'histories', 'infer', 'library', 'memory', 'mux', 'negotiation', 'padding', 'pairing',
-                 'results', 'schedule', 'settings', 'sharing', 'soak', 'stops', 'streams', 'stress'],
+    'kernels': ['blur', 'image', 'floats', 'motion', 'views', 'whole_ratios'],
+    'elements': ['batch', 'blur', 'changes', 'editor', 'events', 'following', 'expiry', 'histories', 'infer', 'library', 'memory', 'mux', 'negotiation', 'padding', 'pairing',
+                 'results', 'schedule', 'settings', 'sharing', 'soak', 'stops', 'streams', 'stress', 'wait'],
   }
   if analytics_dep.found() and analytics_dep.version().version_compare('>= 1.28')
     suites += {'elements': suites['elements'] + 'analytics'}

@@ -7,7 +7,7 @@ base_sources += files(
   'origin.c',
   'pads.c',
   'pairing/expiry.c',
-  'pairing/matching.c',
+  'pairing/latency.c', 'pairing/matching.c',
   'pairing/pairing.c',
   'pairing/sender.c',
   'pairing/streams.c',

@@ -11,7 +11,8 @@ static gboolean plugin_init(GstPlugin *plugin)
            GST_ELEMENT_REGISTER(nnunbatch, plugin) && GST_ELEMENT_REGISTER(nnmux, plugin) &&
            GST_ELEMENT_REGISTER(nnselect, plugin) && GST_ELEMENT_REGISTER(npyenc, plugin) &&
            GST_ELEMENT_REGISTER(nnoperators, plugin) && GST_ELEMENT_REGISTER(nninfer, plugin) &&
-           GST_ELEMENT_REGISTER(nntrack, plugin) && GST_ELEMENT_REGISTER(nnzones, plugin);
+           GST_ELEMENT_REGISTER(nntrack, plugin) && GST_ELEMENT_REGISTER(nnzones, plugin) &&
+           GST_ELEMENT_REGISTER(nnblur, plugin);
 }
 
 GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, nn,

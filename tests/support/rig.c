@@ -8,10 +8,20 @@
 
 Rig *rig_new(const char *line, const char *caps)
 {
+    return rig_new_with_input_size(line, caps, 0);
+}
+
+Rig *rig_new_with_input_size(const char *line, const char *caps, int side)
+{
     g_autoptr(GError) error = NULL;
     g_autoptr(GstElement) bin =
         gst_parse_bin_from_description_full(line, TRUE, NULL, GST_PARSE_FLAG_FATAL_ERRORS, &error);
     g_assert_no_error(error);
+    g_autoptr(GstElement) infer = side ? gst_bin_get_by_name(GST_BIN(bin), "e") : NULL;
+    /* Not in the launch line, since GStreamer 1.22.0's parser leaks the child. */
+    if (infer)
+        gst_child_proxy_set(GST_CHILD_PROXY(infer), "convert::pixel-scale", 1 / 255.0,
+                            "convert::width", side, "convert::height", side, NULL);
     Rig *rig = g_new(Rig, 1);
     rig->bus = gst_bus_new();
     gst_element_set_bus(gst_object_ref_sink(bin), rig->bus);

@@ -17,6 +17,8 @@ typedef struct {
 
 /* The first element that is named `e` is the one that rig_element() gives. `caps` may be NULL. */
 Rig *rig_new(const char *line, const char *caps);
+/* The same, where `e` is an nninfer whose model takes a square of this side, from 0 to 1. */
+Rig *rig_new_with_input_size(const char *line, const char *caps, int side);
 void rig_free(Rig *rig);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rig, rig_free)
 

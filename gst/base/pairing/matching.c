@@ -91,6 +91,7 @@ void gst_nn_matcher_add_result(GstNnMatcher *matcher, const GstNnOutputPart *par
         result->stamp = stamp;
         result->stream_seqnum = matcher->results_seqnum;
         result->kind = is_gap ? kind : GST_NN_GAP_NONE;
+        result->is_of_regions = gst_nn_origin_get_region(buffer) != NULL;
         result->parts = g_array_new(FALSE, FALSE, sizeof(GstNnOutputPart));
         g_array_set_clear_func(result->parts, clear_part);
         g_queue_push_tail(&matcher->results, result);
@@ -112,6 +113,12 @@ void gst_nn_matcher_drop_oldest_result(GstNnMatcher *matcher)
 {
     g_autoptr(GstNnOutputSet) result = g_queue_pop_head(&matcher->results);
     matcher->result_bytes -= result->bytes;
+}
+
+void gst_nn_matcher_remove_frame(GstNnMatcher *matcher, const GstNnStamp *frame)
+{
+    g_queue_remove(&matcher->frames, frame);
+    matcher->n_without_result = 0;
 }
 
 gboolean gst_nn_matcher_has_numbered_result(const GstNnMatcher *matcher)
@@ -498,6 +505,7 @@ static gboolean is_of_latest_result(const GstNnMatcher *matcher, const GstNnStam
 void gst_nn_matcher_match_live(GstNnMatcher *matcher, gint64 now, GstNnMatch *match)
 {
     const GstNnStamp *frame = peek_frame(matcher);
+    matcher->n_without_result = 0;
     if (matcher->has_previous && is_soon_after(frame->time, matcher->previous_time))
         matcher->counted_age += frame->time - matcher->previous_time;
     else if (matcher->has_previous && is_soon_after(matcher->previous_time, frame->time))

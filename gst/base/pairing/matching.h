@@ -29,6 +29,7 @@ typedef struct {
     guint32 stream_seqnum; /* Of the stream-start event that came before it. */
     GstNnGapKind kind;     /* GST_NN_GAP_NONE if the model ran on the frame. */
     GArray *parts; /* One for the frame or for each region, and none if nothing was found. */
+    gboolean is_of_regions; /* The model has not seen the frame as a whole. */
     gsize bytes;
     int last_region;
     gboolean is_complete;
@@ -107,6 +108,9 @@ typedef struct {
 GstNnMatchStatus gst_nn_matcher_match_offline(GstNnMatcher *matcher, gboolean no_more_frames,
                                               GstNnMatch *match);
 void gst_nn_matcher_match_live(GstNnMatcher *matcher, gint64 now, GstNnMatch *match);
+
+/* Takes a frame out of `frames`, with no result. */
+void gst_nn_matcher_remove_frame(GstNnMatcher *matcher, const GstNnStamp *frame);
 
 /* Whether a whole result waits for its numbered frame. */
 gboolean gst_nn_matcher_has_numbered_result(const GstNnMatcher *matcher);

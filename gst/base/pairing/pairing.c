@@ -93,6 +93,28 @@ void gst_nn_pairing_expect_interval(GstNnPairing *self, GstClockTime interval)
     self->matcher.expected_interval = interval;
 }
 
+void gst_nn_pairing_set_wait(GstNnPairing *self, gboolean waits)
+{
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&self->lock);
+    self->waits = waits;
+    g_cond_broadcast(&self->changed);
+}
+
+gboolean gst_nn_pairing_claim_frame(GstNnPairing *self, guint64 number)
+{
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&self->lock);
+    if (gst_nn_pairing_waits_live(self) && number < self->newest_number)
+        return FALSE;
+    self->claimed_number = number;
+    return TRUE;
+}
+
+GstClockTime gst_nn_pairing_get_latency(GstNnPairing *self)
+{
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&self->lock);
+    return self->latency.reported;
+}
+
 static NnStatus accept_result(GstNnPairing *self, GstBuffer **buffer, NnError *error)
 {
     const GstNnPairingClass *klass = GST_NN_PAIRING_GET_CLASS(self);
@@ -200,8 +222,7 @@ static void query_liveness(GstNnPairing *self)
     if (gst_pad_peer_query(self->video, query))
         gst_query_parse_latency(query, &is_live, NULL, NULL);
     GST_INFO_OBJECT(self, "the video is %s",
-                    is_live ? "live, so frames never wait"
-                            : "offline, so frames wait for their results");
+                    is_live ? "live" : "offline, so frames wait for their results");
     self->knows_liveness = TRUE;
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&self->lock);
     self->is_live = is_live;
@@ -336,6 +357,7 @@ static void reset(GstNnPairing *self)
     gst_clear_event(&self->description);
     self->matcher = (GstNnMatcher){.streams.count = self->matcher.streams.count};
     self->depth = self->extra_depth = 0;
+    self->latency = (GstNnLatency){0};
     self->dropped_results = (GstNnTimeSpan){0};
     self->is_running = self->is_live = self->knows_liveness = self->refused_caps = FALSE;
     self->frame_period = GST_NN_USUAL_PERIOD;

@@ -9,6 +9,7 @@
 
 #include <gst/video/video.h>
 
+#include "gst/base/pairing/latency.h"
 #include "gst/base/pairing/matching.h"
 #include "gst/base/report.h"
 #include "gst/base/settings/properties.h"
@@ -38,6 +39,11 @@ typedef struct {
     gint64 last_result_at, last_frame_at, last_growth_at, tensors_flushed_at;
     GstFlowReturn flow;
     GstNnTimeSpan dropped_results; /* Offline, for lack of room while the video was silent. */
+
+    /* For gst_nn_pairing_set_wait(). */
+    gboolean waits;
+    guint64 newest_number, claimed_number; /* Of the frames that have come, and the model's. */
+    GstNnLatency latency;
 
     /* Not locked. These belong to the video pad's thread, the tensor pad's and the sender, in turn.
      */
@@ -84,3 +90,12 @@ void gst_nn_pairing_wait_until_attached(GstNnPairing *self);
 /* Says that the model will take this long to give its next result, so that the latest one lasts
  * until then. It holds until the next call, and 0 leaves it to the intervals so far. */
 void gst_nn_pairing_expect_interval(GstNnPairing *self, GstClockTime interval);
+
+/* Live, makes each numbered frame wait for its own result, and drops those that get none. */
+void gst_nn_pairing_set_wait(GstNnPairing *self, gboolean waits);
+/* The model's branch calls this as it takes a frame. While frames wait, only those that it has
+ * claimed and the newest are kept. Returns FALSE if this one has already made way for a newer one.
+ */
+gboolean gst_nn_pairing_claim_frame(GstNnPairing *self, guint64 number);
+/* How long live frames may wait here. A latency message is posted when it changes. */
+GstClockTime gst_nn_pairing_get_latency(GstNnPairing *self);

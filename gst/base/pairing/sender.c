@@ -19,11 +19,15 @@
 /* A seek flushes the model's branch, and the video only once the model has returned. If the video's
  * flush takes longer than this, it may never come. */
 #define FLUSH_TIMEOUT (2 * G_TIME_SPAN_SECOND)
+/* Live frames that wait for their results hold up the source only once downstream is this far
+ * behind. */
+#define MAX_LIVE_BACKLOG 3
 
 typedef struct {
     GstMiniObject *object;
     GstNnStamp stamp;
     gsize bytes;
+    gint64 arrival; /* In microseconds. */
 } Held;
 
 static void free_held(Held *held)
@@ -49,6 +53,9 @@ static gboolean is_full(const GstNnPairing *self, const GstNnSettings *settings)
 
 static gboolean needs_input(GstNnPairing *self)
 {
+    const guint n_frames = self->matcher.frames.length;
+    if (gst_nn_pairing_waits_live(self) && n_frames)
+        return n_frames <= MAX_LIVE_BACKLOG || self->match_status != GST_NN_MATCHED;
     if (self->is_sending || !self->held.length)
         return !self->is_sending;
     g_autoptr(GstNnSettings) settings = gst_nn_properties_get(self);
@@ -57,18 +64,39 @@ static gboolean needs_input(GstNnPairing *self)
             self->held.length <= self->depth + self->extra_depth);
 }
 
+/* A new frame has come, so the model will never take one that it has not claimed by now. Frames
+ * also go if they pile up, as they do for a model's element that swallows them. */
+static void drop_unclaimed_frames(GstNnPairing *self)
+{
+    g_autoptr(GstNnSettings) settings = gst_nn_properties_get(self);
+    for (GList *link = self->held.head, *next = NULL; link; link = next) {
+        Held *held = link->data;
+        next = link->next;
+        if (!GST_IS_BUFFER(held->object) ||
+            (held->stamp.number <= self->claimed_number && !is_full(self, settings)))
+            continue;
+        gst_nn_matcher_remove_frame(&self->matcher, &held->stamp);
+        self->held_bytes -= held->bytes;
+        g_queue_delete_link(&self->held, link);
+        free_held(held);
+    }
+}
+
 GstFlowReturn gst_nn_pairing_submit(GstNnPairing *self, gpointer item, const GstNnStamp *stamp)
 {
     Held *held = g_new0(Held, 1);
     held->object = item;
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&self->lock);
+    if (stamp && gst_nn_pairing_waits_live(self))
+        drop_unclaimed_frames(self);
     if (stamp) {
+        self->newest_number = stamp->number;
         held->stamp = *stamp;
         held->bytes = gst_nn_held_size(item);
         g_queue_push_tail(&self->matcher.frames, &held->stamp);
     }
     self->held_bytes += held->bytes;
-    self->last_frame_at = g_get_monotonic_time();
+    held->arrival = self->last_frame_at = g_get_monotonic_time();
     if (!self->held.length)
         self->last_result_at = self->last_frame_at;
     if (is_event(held, GST_EVENT_EOS) || is_event(held, GST_EVENT_STREAM_START))
@@ -131,12 +159,13 @@ static GstNnMatchStatus match_oldest(GstNnPairing *self, const GstNnSettings *se
     matcher->has_max_age = gst_nn_settings_is_set(settings, "max-age");
     matcher->max_age = get_limit(settings, "max-age");
     gboolean is_cut_off = self->tensors_flushing && now - self->tensors_flushed_at > FLUSH_TIMEOUT;
-    if (self->is_live || self->has_failed || is_cut_off ||
+    if ((self->is_live && !self->waits) || self->has_failed || is_cut_off ||
         (!has_branch && !matcher->results.length)) {
         gst_nn_matcher_match_live(matcher, now, match);
         return GST_NN_MATCHED;
     }
-    return gst_nn_matcher_match_offline(matcher, no_more_frames(self, settings, now), match);
+    return gst_nn_matcher_match_offline(
+        matcher, self->is_live || no_more_frames(self, settings, now), match);
 }
 
 static gboolean is_from_bounded_pool(GstBuffer *frame)
@@ -257,6 +286,18 @@ static NnStatus send_frame(GstNnPairing *self, GstNnSettings *settings, Held *he
     return NN_OK;
 }
 
+/* Returns whether the latency to report has changed. */
+static gboolean update_latency(GstNnPairing *self, const Held *frame, const GstNnMatch *match)
+{
+    const GstClockTime before = self->latency.reported;
+    if (!gst_nn_pairing_waits_live(self))
+        self->latency = (GstNnLatency){0};
+    else if (match->is_own)
+        gst_nn_latency_add_delay(&self->latency,
+                                 MAX(match->result->arrival - frame->arrival, 0) * GST_USECOND);
+    return self->latency.reported != before;
+}
+
 /* Releases the lock while it pushes. */
 static void send_oldest(GstNnPairing *self, GstNnSettings *settings, const GstNnMatch *match)
 {
@@ -269,12 +310,19 @@ static void send_oldest(GstNnPairing *self, GstNnSettings *settings, const GstNn
         (self->flow == GST_FLOW_NOT_LINKED || self->flow == GST_FLOW_NOT_NEGOTIATED);
     GstFlowReturn flow = self->flow;
     self->held_bytes -= held->bytes;
+    if (is_frame && gst_nn_pairing_waits_live(self) && !match->is_own && !match->is_unchanged) {
+        free_held(held);
+        return;
+    }
+    gboolean has_new_latency = is_frame && update_latency(self, held, match);
     self->is_sending = TRUE;
     self->is_attaching = is_frame;
     g_mutex_unlock(&self->lock);
 
     NnError error;
     NnStatus status = NN_OK;
+    if (has_new_latency)
+        gst_element_post_message(&self->parent, gst_message_new_latency(GST_OBJECT(self)));
     if (is_unreported)
         GST_ELEMENT_FLOW_ERROR(self, flow);
     if (is_frame && !has_failed)
@@ -315,6 +363,6 @@ void gst_nn_pairing_send_next(gpointer element)
     }
     g_cond_broadcast(&self->changed);
     if (!g_cond_wait_until(&self->changed, &self->lock, g_get_monotonic_time() + POLL_INTERVAL) &&
-        self->match_status == GST_NN_NEEDS_RESULT)
+        self->match_status == GST_NN_NEEDS_RESULT && !self->is_live)
         unblock_branch(self, settings);
 }

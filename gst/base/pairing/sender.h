@@ -8,6 +8,12 @@
  * pushed, or when more input is needed. */
 GstFlowReturn gst_nn_pairing_submit(GstNnPairing *self, gpointer item, const GstNnStamp *stamp);
 
+/* Call it with the lock held. */
+static inline gboolean gst_nn_pairing_waits_live(const GstNnPairing *self)
+{
+    return self->is_live && self->waits;
+}
+
 /* The source pad's task. */
 void gst_nn_pairing_send_next(gpointer element);
 

@@ -131,7 +131,9 @@ static GHashTable *list_labels(const GstNnTaskPlan *plan)
         return NULL;
     GHashTable *set = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; labels && i < labels->names->len; i++)
-        if (gst_nn_labels_get(labels, i))
+        if (gst_nn_labels_get(labels, i) &&
+            gst_nn_selection_has(plan->settings->selection, &plan->naming,
+                                 (int)i - plan->naming.offset))
             g_hash_table_add(set, g_strdup(gst_nn_labels_get(labels, i)));
     return set;
 }
@@ -276,6 +278,7 @@ static GstNnModelRun describe_run(GstNnAttach *self, const GstNnMatch *match)
     GstNnModelRun run = self->run;
     run.inference_id = match->result ? self->inference_id : 0;
     run.has_unknown_labels = !self->caps;
+    run.is_of_regions = match->result && match->result->is_of_regions;
     run.status = match->is_own         ? GST_NN_INFERRED
                  : match->is_unchanged ? GST_NN_UNCHANGED
                                        : GST_NN_NOT_INFERRED;

@@ -324,6 +324,8 @@ static NnStatus choose_views(GstNnConvert *self, Job *job, GstBuffer *buffer,
 static NnStatus convert_next(GstNnTransform *self, Job *job, GstNnStep *step, NnError *error)
 {
     if (!job->views->len) {
+        /* This says nothing of the frame, of which the model has seen no part. */
+        gst_nn_origin_set_region(job->stub, &(GstNnRegion){.id = -1, .track = -1});
         gst_nn_transform_send_gap(self, job->stub, GST_NN_GAP_NOTHING_FOUND);
         return NN_OK;
     }

@@ -187,13 +187,26 @@ static gboolean sink_query(GstPad *pad, GstObject *parent, GstQuery *query)
     return TRUE;
 }
 
-/* A stage adds nothing to queries or seeks. They go around it, so that none is lost in a swap. */
+/* With `wait`, live frames are late by the model's time. */
+static void add_latency(GstNnInfer *self, GstQuery *answered)
+{
+    g_autoptr(GstNnStage) stage = get_stage(self, FALSE);
+    GstClockTime own = gst_nn_pairing_get_latency(stage->scheduling.attach), least = 0, most = 0;
+    gboolean is_live = FALSE;
+    gst_query_parse_latency(answered, &is_live, &least, &most);
+    gst_query_set_latency(answered, is_live, least + own,
+                          GST_CLOCK_TIME_IS_VALID(most) ? most + own : most);
+}
+
+/* Queries and seeks go around the stage, so that none is lost in a swap. */
 static gboolean source_query(GstPad *pad, GstObject *parent, GstQuery *query)
 {
-    if (GST_QUERY_TYPE(query) != GST_QUERY_SCHEDULING &&
-        gst_pad_peer_query(((GstNnInfer *)parent)->sink, query))
-        return TRUE;
-    return gst_pad_query_default(pad, parent, query);
+    GstNnInfer *self = (GstNnInfer *)parent;
+    if (GST_QUERY_TYPE(query) == GST_QUERY_SCHEDULING || !gst_pad_peer_query(self->sink, query))
+        return gst_pad_query_default(pad, parent, query);
+    if (GST_QUERY_TYPE(query) == GST_QUERY_LATENCY)
+        add_latency(self, query);
+    return TRUE;
 }
 
 static gboolean source_event(GstPad *pad, GstObject *parent, GstEvent *event)

@@ -26,6 +26,9 @@ void gst_nn_schedule_settings_add(gpointer element_class, GstNnSchema *schema)
             "follow", "Crop a tracked object by its last landmarks, and keep it while they hold",
             TRUE),
         gst_nn_bool_property("smooth", "Steady a tracked object's landmarks", TRUE),
+        gst_nn_bool_property(
+            "wait", "Live, send only the frames that the model saw, each with its own result",
+            FALSE),
         gst_nn_text_property(
             "share", "Elements of one process with the same name here use one loaded model", NULL),
     };
@@ -36,7 +39,7 @@ void gst_nn_schedule_settings_add(gpointer element_class, GstNnSchema *schema)
 gboolean gst_nn_is_schedule_setting(const char *name)
 {
     static const char *const names[] = {"motion", "motion-threshold", "max-load", "per-track",
-                                        "follow", "smooth",           NULL};
+                                        "follow", "smooth",           "wait",     NULL};
     return g_strv_contains(names, name);
 }
 
@@ -96,5 +99,6 @@ NnStatus gst_nn_schedule_settings_apply(GstNnStage *stage, const GstNnSettings *
     if (rules.per_track)
         NN_TRY(check_per_track(stage, error));
     gst_nn_scheduling_set_rules(&stage->scheduling, &rules, max_load);
+    gst_nn_pairing_set_wait(stage->scheduling.attach, is_on(stage, settings, "wait"));
     return NN_OK;
 }

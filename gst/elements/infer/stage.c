@@ -94,6 +94,13 @@ static GstPadProbeReturn answer_allocation(GstPad *pad, GstPadProbeInfo *info, g
     return GST_PAD_PROBE_HANDLED;
 }
 
+static GstPadProbeReturn claim_frame(GstPad *pad, GstPadProbeInfo *info, gpointer attach)
+{
+    return gst_nn_pairing_claim_frame(attach, gst_nn_origin_get_frame_number(info->data))
+               ? GST_PAD_PROBE_OK
+               : GST_PAD_PROBE_DROP;
+}
+
 static GstPadProbeReturn catch_drain(GstPad *pad, GstPadProbeInfo *info, gpointer data)
 {
     GstNnStage *self = data;
@@ -131,6 +138,8 @@ static void gst_nn_stage_init(GstNnStage *self)
     gst_pad_add_probe(self->frames->sinkpads->data,
                       GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM | GST_PAD_PROBE_TYPE_PUSH,
                       answer_allocation, NULL, NULL);
+    gst_pad_add_probe(self->frames->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER, claim_frame,
+                      children[GST_NN_ATTACH], NULL);
     gst_pad_add_probe(self->source, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, catch_drain, self, NULL);
     g_mutex_init(&self->lock);
     g_cond_init(&self->drained);

@@ -27,6 +27,7 @@ typedef struct {
     GHashTable *labels;   /* The set of labels that its objects may have, or NULL if it finds none.
                            * It is empty if they are class numbers. */
     gboolean has_unknown_labels; /* The model has given no output yet. */
+    gboolean is_of_regions;      /* It has looked only inside earlier objects, if there were any. */
 
     /* An unchanged frame renews a result: that gets a new inference id, and an age of 0. */
     GstNnInferenceStatus status;

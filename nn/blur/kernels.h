@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The loops that hide part of a picture. They work on bytes, so they serve every layout. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "nn/cpu.h"
+#include "nn/kernels/isa.h"
+
+/* So many rows of bytes fit in a 16-bit sum. */
+#define NN_MAX_SUMMED_ROWS 256
+
+#define NN_SPLINE_BITS 7
+#define NN_SPLINE_ONE (1 << NN_SPLINE_BITS)
+
+/* For three neighbouring cells. They add up to NN_SPLINE_ONE, and each is less than that. */
+typedef struct {
+    uint8_t before, own, after;
+} NnSplineWeights;
+
+typedef struct {
+    /* Adds each of `n` columns of bytes to its sum. */
+    void (*add_rows)(const uint8_t *rows, ptrdiff_t stride, size_t n_rows, uint16_t *sums,
+                     size_t n);
+    /* Writes the weighted mean of three rows, none of which overlaps the output. */
+    void (*blend_rows)(const uint8_t *before, const uint8_t *own, const uint8_t *after,
+                       NnSplineWeights weights, uint8_t *output, size_t n);
+} NnBlurKernels;
+
+NN_DECLARE_KERNEL_INITS(nn_blur_kernels, NnBlurKernels);
+void nn_blur_kernels_init(NnBlurKernels *kernels, NnSimd simd);
+
+static inline uint8_t nn_spline_blend(uint8_t before, uint8_t own, uint8_t after,
+                                      NnSplineWeights weights)
+{
+    int sum = before * weights.before + own * weights.own + after * weights.after;
+    return (uint8_t)((sum + NN_SPLINE_ONE / 2) >> NN_SPLINE_BITS);
+}
+
+/* In plain C, for what the vector loops leave over. */
+void nn_blur_add_rows(const uint8_t *rows, ptrdiff_t stride, size_t n_rows, uint16_t *sums,
+                      size_t n);
+void nn_blur_blend_rows(const uint8_t *before, const uint8_t *own, const uint8_t *after,
+                        NnSplineWeights weights, uint8_t *output, size_t n);

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <arm_neon.h>
+
+#include "nn/blur/kernels.h"
+#include "nn/util.h"
+
+#define BYTES_PER_STEP 16
+
+/* The rows are read side by side, so that the sums are loaded and stored once for them all. */
+NN_INLINE void add_group(const uint8_t *rows, ptrdiff_t stride, int n_rows, uint16_t *sums,
+                         size_t n)
+{
+    for (size_t i = 0; i < n; i += BYTES_PER_STEP) {
+        uint16x8_t low = vld1q_u16(sums + i), high = vld1q_u16(sums + i + 8);
+#pragma GCC unroll 8
+        for (int y = 0; y < n_rows; y++) {
+            uint8x16_t bytes = vld1q_u8(rows + y * stride + i);
+            low = vaddw_u8(low, vget_low_u8(bytes));
+            high = vaddw_u8(high, vget_high_u8(bytes));
+        }
+        vst1q_u16(sums + i, low);
+        vst1q_u16(sums + i + 8, high);
+    }
+}
+
+static void add_rows(const uint8_t *rows, ptrdiff_t stride, size_t n_rows, uint16_t *sums, size_t n)
+{
+    const size_t whole = n - n % BYTES_PER_STEP;
+    size_t y = 0;
+    for (; y + 8 <= n_rows; y += 8)
+        add_group(rows + (ptrdiff_t)y * stride, stride, 8, sums, whole);
+    for (; y < n_rows; y++)
+        add_group(rows + (ptrdiff_t)y * stride, stride, 1, sums, whole);
+    if (whole < n)
+        nn_blur_add_rows(rows + whole, stride, n_rows, sums + whole, n - whole);
+}
+
+NN_INLINE uint8x8_t weigh(uint8x8_t before, uint8x8_t own, uint8x8_t after, NnSplineWeights weights)
+{
+    uint16x8_t sum = vmull_u8(before, vdup_n_u8(weights.before));
+    sum = vmlal_u8(sum, own, vdup_n_u8(weights.own));
+    return vrshrn_n_u16(vmlal_u8(sum, after, vdup_n_u8(weights.after)), NN_SPLINE_BITS);
+}
+
+static void blend_rows(const uint8_t *before, const uint8_t *own, const uint8_t *after,
+                       NnSplineWeights weights, uint8_t *output, size_t n)
+{
+    if (n < BYTES_PER_STEP) {
+        nn_blur_blend_rows(before, own, after, weights, output, n);
+        return;
+    }
+    /* The last step overlaps the one before. */
+    for (size_t next = 0; next < n; next += BYTES_PER_STEP) {
+        const size_t i = NN_MIN(next, n - BYTES_PER_STEP);
+        uint8x16_t a = vld1q_u8(before + i), b = vld1q_u8(own + i), c = vld1q_u8(after + i);
+        vst1q_u8(output + i,
+                 vcombine_u8(weigh(vget_low_u8(a), vget_low_u8(b), vget_low_u8(c), weights),
+                             weigh(vget_high_u8(a), vget_high_u8(b), vget_high_u8(c), weights)));
+    }
+}
+
+void NN_ISA_NAME(nn_blur_kernels)(NnBlurKernels *kernels)
+{
+    *kernels = (NnBlurKernels){add_rows, blend_rows};
+}

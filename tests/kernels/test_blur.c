@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* nnblur's kernels, against plain C, against guard pages. */
+#include "nn/blur/kernels.h"
+#include "tests/support/compare.h"
+
+static NnBlurKernels kernels_of(int side)
+{
+    NnBlurKernels kernels;
+    nn_blur_kernels_init(&kernels, tables[side].simd);
+    return kernels;
+}
+
+static void check_sums(size_t n, size_t n_rows, bool is_upside_down, bool is_white)
+{
+    const size_t stride = n + n % 3, size = stride * (n_rows - 1) + n;
+    uint8_t *rows = guard_alloc(size, n % 2);
+    uint16_t *sums[2];
+    if (is_white)
+        memset(rows, 255, size);
+    for (int side = 0; side < 2; side++) {
+        sums[side] = guard_alloc(n * sizeof **sums, n % 4 == 1);
+        for (size_t i = 0; i < n; i++)
+            sums[side][i] = i % 256;
+        kernels_of(side).add_rows(is_upside_down ? rows + size - n : rows,
+                                  is_upside_down ? -(ptrdiff_t)stride : (ptrdiff_t)stride, n_rows,
+                                  sums[side], n);
+    }
+    g_assert_cmpmem(sums[1], n * sizeof **sums, sums[0], n * sizeof **sums);
+    if (is_white)
+        g_assert_cmpuint(sums[1][n - 1], ==, 255 * n_rows + (n - 1) % 256);
+}
+
+static void test_add_rows(void)
+{
+    FOR_LENGTHS (n, 1) {
+        for (size_t n_rows = 1; n_rows <= 17; n_rows++)
+            check_sums(n, n_rows, n_rows % 3 == 0, false);
+        check_sums(n, NN_MAX_SUMMED_ROWS, false, true);
+    }
+}
+
+static void check_blend(size_t n, NnSplineWeights weights, bool is_white)
+{
+    uint8_t *rows[3], *outputs[2];
+    for (int i = 0; i < 3; i++) {
+        rows[i] = guard_alloc(n, (n + i) % 2);
+        if (is_white)
+            memset(rows[i], 255, n);
+    }
+    for (int side = 0; side < 2; side++) {
+        outputs[side] = guard_alloc(n, is_white);
+        kernels_of(side).blend_rows(rows[0], rows[1], rows[2], weights, outputs[side], n);
+    }
+    g_assert_cmpmem(outputs[1], n, outputs[0], n);
+    if (is_white)
+        g_assert_cmpmem(outputs[1], n, rows[0], n);
+}
+
+static void test_blend_rows(void)
+{
+    FOR_LENGTHS (n, 1)
+        for (int i = 0; i < 4; i++) {
+            uint8_t before = g_random_int_range(1, 65), after = g_random_int_range(0, 65);
+            check_blend(n, (NnSplineWeights){before, NN_SPLINE_ONE - before - after, after},
+                        i == 0);
+        }
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    add_kernel_test("add-rows", test_add_rows);
+    add_kernel_test("blend-rows", test_blend_rows);
+    return g_test_run();
+}
