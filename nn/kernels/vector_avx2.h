@@ -130,17 +130,12 @@ NN_INLINE Floats v_coarse_rsqrt(Floats x)
     return _mm256_rsqrt_ps(x);
 }
 
-/* To about 22 bits. */
-NN_INLINE Floats v_rough_rsqrt(Floats x)
+/* x^-0.75 to about 19 bits, for x from 1e-15 to 1e15. */
+NN_INLINE Floats v_to_minus_three_quarters(Floats x)
 {
-    Floats guess = _mm256_rsqrt_ps(x);
-    return guess * v_mul_add(x * guess, guess * v_set(-0.5F), v_set(1.5F));
-}
-
-/* Also to about 22 bits. */
-NN_INLINE Floats v_rough_sqrt(Floats x)
-{
-    return v_sqrt(x);
+    /* With guess^2 root = 1 - e, it is guess^3 (1 - e)^-1.5, and e^2 is negligible. */
+    const Floats root = v_sqrt(x), guess = _mm256_rsqrt_ps(root), square = guess * guess;
+    return square * guess * v_mul_add(square * root, v_set(-1.5F), v_set(2.5F));
 }
 
 /* Rounds half to even. NaN gives 0, and a magnitude over a million gives at least a million. */

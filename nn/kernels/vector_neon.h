@@ -111,25 +111,22 @@ NN_INLINE Floats v_load_part(const float *from, size_t n, float padding)
     return (Floats){from[0], n > 1 ? from[1] : padding, n > 2 ? from[2] : padding, padding};
 }
 
-/* The estimate has 8 bits, and each step doubles them. */
-NN_INLINE Floats refine_rsqrt(Floats x, Floats guess)
+/* The estimate has 8 bits, and the step doubles them. */
+NN_INLINE Floats v_coarse_rsqrt(Floats x)
 {
+    const Floats guess = vrsqrteq_f32(x);
     return v_mul(guess, vrsqrtsq_f32(v_mul(x, guess), guess));
 }
 
-NN_INLINE Floats v_coarse_rsqrt(Floats x)
+NN_INLINE Floats v_to_minus_three_quarters(Floats x)
 {
-    return refine_rsqrt(x, vrsqrteq_f32(x));
-}
-
-NN_INLINE Floats v_rough_rsqrt(Floats x)
-{
-    return refine_rsqrt(x, v_coarse_rsqrt(x));
-}
-
-NN_INLINE Floats v_rough_sqrt(Floats x)
-{
-    return v_mul(x, v_rough_rsqrt(x));
+    /* With guess^4 x = 1 - e, it is guess^3 (1 - e)^-0.75, which is a short series as |e| < 0.03.
+     */
+    const Floats guess = vrsqrteq_f32(v_mul(x, vrsqrteq_f32(x))), square = v_mul(guess, guess);
+    const Floats e = v_sub(v_set(1), v_mul(v_mul(x, square), square)), cube = v_mul(square, guess);
+    const Floats series =
+        v_mul_add(v_mul_add(e, v_set(77 / 128.0F), v_set(21 / 32.0F)), e, v_set(0.75F));
+    return v_mul_add(v_mul(cube, e), series, cube);
 }
 
 #if defined(__aarch64__)

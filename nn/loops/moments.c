@@ -83,12 +83,17 @@ static inline double guess_pivot(const NnPrecision *precision, const void *x, si
     return 1.5 * spread > fabs(first) ? 0 : first;
 }
 
-static inline NnMoments of_block(const NnMomentLoop *loop, const void *tensor, size_t at, size_t n)
+/* With `tries_zero`, the first pivot is 0 without a guess. */
+NN_INLINE NnMoments of_block(const NnMomentLoop *loop, const void *tensor, size_t at, size_t n,
+                             bool tries_zero)
 {
     NnBlock block;
     const NnPrecision *precision = loop->precision;
     const void *x = nn_read(precision, &loop->storage, tensor, at, n, &block);
-    double pivot = loop->about_zero ? loop->zero : guess_pivot(precision, x, n), count = (double)n;
+    double pivot = loop->about_zero ? loop->zero
+                   : tries_zero     ? 0
+                                    : guess_pivot(precision, x, n),
+           count = (double)n;
     NnSums sums = precision->norm.sums(x, n, pivot);
     if (loop->about_zero) {
         sums.sum = 0;
@@ -101,12 +106,27 @@ static inline NnMoments of_block(const NnMomentLoop *loop, const void *tensor, s
                : two_pass_moments(loop, tensor, (NnSpan){at, 1, n});
 }
 
-NnMoments nn_moments_of_run(const NnMomentLoop *loop, const void *tensor, size_t at, size_t n)
+/* A block is usually like the one before, which predicts a good pivot better than three samples. */
+static inline bool is_near_zero(NnMoments moments)
 {
-    NnMoments total = of_block(loop, tensor, at, NN_MIN(n, NN_BLOCK));
-    for (size_t done = NN_BLOCK; done < n; done += NN_BLOCK)
-        nn_moments_join(&total, of_block(loop, tensor, at + done, NN_MIN(n - done, NN_BLOCK)));
-    return total;
+    return moments.mean * moments.mean * moments.count < 4 * moments.squares;
+}
+
+void nn_moments_of_runs(const NnMomentLoop *loop, const void *tensor, size_t at, size_t n,
+                        size_t n_runs, NnMoments *moments)
+{
+    bool tries_zero = false;
+    for (NnMoments *run = moments; run < moments + n_runs; run++, at += n) {
+        for (size_t done = 0; done < n; done += NN_BLOCK) {
+            NnMoments block =
+                of_block(loop, tensor, at + done, NN_MIN(n - done, NN_BLOCK), tries_zero);
+            tries_zero = is_near_zero(block);
+            if (done)
+                nn_moments_join(run, block);
+            else
+                *run = block;
+        }
+    }
 }
 
 size_t nn_moments_scratch_bytes(void)

@@ -25,7 +25,18 @@ NnMomentLoop nn_moment_loop(const NnPlan *plan, bool about_zero, double epsilon)
 
 void nn_moments_join(NnMoments *total, NnMoments part);
 
-NnMoments nn_moments_of_run(const NnMomentLoop *loop, const void *tensor, size_t at, size_t n);
+/* Measures `n_runs` runs of `n` elements, one after the other. A run's rounding may depend on those
+ * before it. */
+void nn_moments_of_runs(const NnMomentLoop *loop, const void *tensor, size_t at, size_t n,
+                        size_t n_runs, NnMoments *moments);
+
+static inline NnMoments nn_moments_of_run(const NnMomentLoop *loop, const void *tensor, size_t at,
+                                          size_t n)
+{
+    NnMoments moments = {0};
+    nn_moments_of_runs(loop, tensor, at, n, 1, &moments);
+    return moments;
+}
 
 #define NN_MOMENT_ROWS ((size_t)256)
 

@@ -8,13 +8,13 @@
 #define MAX_FUSED_ROW_LENGTH (4 * NN_UNIT)
 /* Measuring a few rows together lets their square roots and divisions overlap. */
 #define MAX_FUSED_ROWS ((size_t)16)
-#define FUSED_ELEMENTS ((size_t)2048)
+#define FUSED_ELEMENTS ((size_t)4096)
 
 typedef struct {
     NnAffineLoop loop;
     NnMomentLoop moments;
     double epsilon;
-    size_t rows, length, rows_per_unit, chunks;
+    size_t rows, length, rows_per_unit, rows_together, chunks;
     double gamma, beta;  /* If each is one number. */
     size_t period;       /* Of the weights otherwise, which are in stored steps. */
     void *weights[2][2]; /* [in double][gamma, beta] */
@@ -35,7 +35,9 @@ static NnAffine affine_of(const NnPlan *plan, const NnBuffers *buffers, size_t r
     return (NnAffine){moments.mean, scale * self->gamma, self->beta};
 }
 
-static void apply(const Rows *self, NnAffine affine, const NnBuffers *buffers, size_t at, size_t n)
+/* The weight at `first` is that of the element at `at`. */
+NN_INLINE void apply(const Rows *self, NnAffine affine, const NnBuffers *buffers, size_t at,
+                     size_t first, size_t n)
 {
     const NnAffineLoop *loop = &self->loop;
     if (!self->period) {
@@ -47,13 +49,13 @@ static void apply(const Rows *self, NnAffine affine, const NnBuffers *buffers, s
     const char *gamma = self->weights[wide][0], *beta = self->weights[wide][1];
     for (size_t end = at + n; at < end; at += n) {
         NnBlock block;
-        size_t first = at % self->period;
         n = NN_MIN(NN_MIN(NN_BLOCK, self->period - first), end - at);
         void *y = nn_target(precision, &loop->out, buffers->outputs[0], at, &block);
         precision->norm.affine_then_weights(
             nn_read(precision, &loop->in, buffers->inputs[0], at, n, &block), y, n, &affine,
             gamma + first * precision->size, beta + first * precision->size, loop->clamp);
         nn_write(precision, &loop->out, buffers->outputs[0], at, n, y);
+        first = first + n == self->period ? 0 : first + n;
     }
 }
 
@@ -61,17 +63,18 @@ static void run_fused(const NnPlan *plan, const NnBuffers *buffers, size_t begin
                       void *scratch)
 {
     const Rows *self = plan->data;
-    size_t length = self->length, last = NN_MIN(end * self->rows_per_unit, self->rows);
-    size_t together = NN_CLAMP(FUSED_ELEMENTS / length, 1, MAX_FUSED_ROWS);
+    const size_t length = self->length, together = self->rows_together,
+                 last = NN_MIN(end * self->rows_per_unit, self->rows);
     for (size_t row = begin * self->rows_per_unit; row < last; row += together) {
+        NnMoments moments[MAX_FUSED_ROWS];
         NnAffine affines[MAX_FUSED_ROWS];
         size_t count = NN_MIN(together, last - row);
+        nn_moments_of_runs(&self->moments, buffers->inputs[0], row * length, length, count,
+                           moments);
         for (size_t i = 0; i < count; i++)
-            affines[i] = affine_of(
-                plan, buffers, row + i,
-                nn_moments_of_run(&self->moments, buffers->inputs[0], (row + i) * length, length));
+            affines[i] = affine_of(plan, buffers, row + i, moments[i]);
         for (size_t i = 0; i < count; i++)
-            apply(self, affines[i], buffers, (row + i) * length, length);
+            apply(self, affines[i], buffers, (row + i) * length, 0, length);
     }
 }
 
@@ -111,7 +114,8 @@ static void apply_chunks(const NnPlan *plan, const NnBuffers *buffers, size_t be
     const Rows *self = plan->data;
     for (size_t unit = begin; unit < end; unit++) {
         NnSpan chunk = chunk_of(self, unit);
-        apply(self, self->affines[unit / self->chunks], buffers, chunk.at, chunk.n);
+        apply(self, self->affines[unit / self->chunks], buffers, chunk.at,
+              self->period ? chunk.at % self->period : 0, chunk.n);
     }
 }
 
@@ -164,7 +168,9 @@ NnStatus nn_plan_row_norm(NnPlan *plan, const NnRowNorm *norm, NnError *error)
         fold_weights(plan, self, nn_shape_product(shape, norm->params_axis, shape->rank), error));
 
     if (self->length <= MAX_FUSED_ROW_LENGTH) {
-        self->rows_per_unit = NN_DIVIDE_UP(NN_UNIT, self->length);
+        self->rows_together = NN_CLAMP(FUSED_ELEMENTS / self->length, 1, MAX_FUSED_ROWS);
+        /* The same rows go together however threads share the units. */
+        self->rows_per_unit = NN_ROUND_UP(NN_DIVIDE_UP(NN_UNIT, self->length), self->rows_together);
         nn_plan_add_phase(plan, run_fused, NN_DIVIDE_UP(self->rows, self->rows_per_unit));
         return NN_OK;
     }

@@ -76,12 +76,26 @@ static void test_sums(void)
             memcpy(y, x, 2 * n * sizeof *y);
             k->norm.column_sums(x, 3, 2 * n, n, x + n, y, y + n);
         });
-        const void *neighbors[] = {x + 4 * n, x + n, x + 2 * n};
-        for (int i = 0; i < 3; i++)
-            COMPARE(x, n, 1e-5,
-                    k->norm.lrn(x + 4 * n, y, n, neighbors, 3,
-                                &(NnLrn){i < 2 ? 0.3 : 1e30, i ? 1.1 : 0.75, 2},
-                                (NnUpcoming){(const char *)x, (const char *)y}));
+    }
+}
+
+static void test_lrn(void)
+{
+    /* The usual power, any other, no bias, and a base that is too large for float32's path. */
+    static const NnLrn constants[] = {
+        {0.3, 0.75, 2}, {1e-4, 0.75, 1e-3}, {0.3, 1.1, 2}, {0.3, 0.75, 0}, {1e30, 0.75, 2}};
+    FOR_LENGTHS (n, 1) {
+        const size_t n_rows = 1 + n % 3, stride = n + n % 5;
+        const void *channels[7];
+        for (size_t c = 0; c < NN_COUNT(channels); c++)
+            channels[c] = random_floats((n_rows - 1) * stride + n, -9, 9);
+        const float *start = random_floats(n_rows * n, 0, 1);
+        for (size_t count = 1; count <= NN_COUNT(channels); count += 2)
+            for (size_t i = 0; i < NN_COUNT(constants); i++)
+                COMPARE(start, n_rows * n, 3e-6,
+                        k->norm.lrn(&(NnLrnWindow){channels, count, n % count, n, n_rows, stride},
+                                    y, &constants[i],
+                                    (NnUpcoming){(const char *)start, (const char *)y}));
     }
 }
 
@@ -265,6 +279,7 @@ int main(int argc, char **argv)
     add_kernel_test("numbers", test_numbers);
     add_kernel_test("affine", test_affine);
     add_kernel_test("sums", test_sums);
+    add_kernel_test("lrn", test_lrn);
     add_kernel_test("elementwise", test_elementwise);
     add_kernel_test("comparisons", test_comparisons);
     add_kernel_test("reductions", test_reductions);

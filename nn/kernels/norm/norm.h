@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The loops of the normalizations. Each may work in place. */
+/* The loops of the normalizations. All but `lrn` may work in place. */
 #pragma once
 
 #include "nn/kernels/isa.h"
@@ -36,6 +36,14 @@ typedef struct {
     double alpha, beta, bias;
 } NnLrn;
 
+/* The `count` channels that local response normalization reads, of which the one at `own` is x.
+ * Each is `n_rows` rows of `n` floats, `stride` floats apart. */
+typedef struct {
+    const void *const *channels;
+    size_t count, own;
+    size_t n, n_rows, stride;
+} NnLrnWindow;
+
 /* What the caller reads and writes next, for a kernel to prefetch while it computes. */
 typedef struct {
     const char *input, *output;
@@ -58,13 +66,12 @@ typedef struct {
     void (*column_sums)(const void *x, size_t rows, size_t stride, size_t width, const void *pivots,
                         void *sums, void *squares);
 
-    /* Element i's sum of squares is taken over element i of each neighbouring channel. */
-    void (*lrn)(const void *x, void *y, size_t n, const void *const *neighbors, size_t count,
-                const NnLrn *constants, NnUpcoming next);
+    /* An element's sum of squares is taken over that element of each channel. The rows of `y` are
+     * dense. */
+    void (*lrn)(const NnLrnWindow *window, void *y, const NnLrn *constants, NnUpcoming next);
 } NnNormKernels;
 
 NN_DECLARE_KERNEL_INITS(nn_norm_kernels, NnNormKernels);
 
-/* The kernel `lrn` on elements `begin` up to `end` of float32, in double. */
-void nn_lrn_in_double(const float *x, float *y, size_t begin, size_t end,
-                      const void *const *neighbors, size_t count, const NnLrn *constants);
+/* The kernel `lrn` on float32, computed in double. */
+void nn_lrn_in_double(const NnLrnWindow *window, float *y, const NnLrn *constants);

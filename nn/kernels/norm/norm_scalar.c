@@ -70,30 +70,27 @@ static void column_sums(const void *x, size_t rows, size_t stride, size_t width,
     }
 }
 
-static void respond_within(const Scalar *x, Scalar *y, size_t begin, size_t end,
-                           const void *const *neighbors, size_t count, const NnLrn *constants)
+static void lrn(const NnLrnWindow *window, void *to, const NnLrn *constants, NnUpcoming next)
 {
-    for (size_t i = begin; i < end; i++) {
-        double squares = 0;
-        for (size_t k = 0; k < count; k++) {
-            double value = ((const Scalar *)neighbors[k])[i];
-            squares += value * value;
+    const Scalar *x = window->channels[window->own];
+    Scalar *y = to;
+    for (size_t row = 0; row < window->n_rows; row++) {
+        for (size_t i = row * window->stride, end = i + window->n; i < end; i++) {
+            double squares = 0;
+            for (size_t k = 0; k < window->count; k++) {
+                double value = ((const Scalar *)window->channels[k])[i];
+                squares += value * value;
+            }
+            *y++ =
+                (Scalar)(x[i] / pow(constants->bias + constants->alpha * squares, constants->beta));
         }
-        y[i] = (Scalar)(x[i] / pow(constants->bias + constants->alpha * squares, constants->beta));
     }
 }
 
-static void lrn(const void *x, void *y, size_t n, const void *const *neighbors, size_t count,
-                const NnLrn *constants, NnUpcoming next)
-{
-    respond_within(x, y, 0, n, neighbors, count, constants);
-}
-
 #if !defined(NN_DOUBLES)
-void nn_lrn_in_double(const float *x, float *y, size_t begin, size_t end,
-                      const void *const *neighbors, size_t count, const NnLrn *constants)
+void nn_lrn_in_double(const NnLrnWindow *window, float *y, const NnLrn *constants)
 {
-    respond_within(x, y, begin, end, neighbors, count, constants);
+    lrn(window, y, constants, (NnUpcoming){0});
 }
 #endif
 

@@ -26,32 +26,40 @@ NN_INLINE Floats apply(Form form, const Constants *c, Floats x, Floats offset, s
     return form.clamped ? v_clamp(x, c->low, c->high) : x;
 }
 
-NN_INLINE void apply_step(Form form, const Constants *c, const char *x, char *y, size_t i,
-                          size_t count)
+NN_INLINE void load_step(Form form, const char *x, size_t count, Floats *values)
 {
-    Floats values[DEEP_UNROLL], offsets[DEEP_UNROLL];
     UNROLLED (k, count) {
         if (form.type == NN_FLOAT32)
             values[k] = v_load((const float *)x + k * LANES);
         else if (k % 2 == 0)
             v_load_pair(NN_FLOAT16, (const uint16_t *)x + k * LANES, values + k);
     }
-    UNROLLED (k, count)
-        ;
+}
+
+NN_INLINE void store_step(Form form, char *y, size_t count, const Floats *results)
+{
+    UNROLLED (k, count) {
+        if (form.type == NN_FLOAT32)
+            v_store((float *)y + k * LANES, results[k]);
+#if HAVE_HALVES
+        else if (k % 2 == 0)
+            v_store_halves((uint16_t *)y + k * LANES, results + k);
+#endif
+    }
+}
+
+NN_INLINE void apply_step(Form form, const Constants *c, const char *x, char *y, size_t i,
+                          size_t count)
+{
+    Floats values[DEEP_UNROLL], offsets[DEEP_UNROLL];
+    load_step(form, x, count, values);
     UNROLLED (k, count)
         offsets[k] = form.tabled ? c->offset : v_in_order(c->offset);
     UNROLLED (k, count) {
         Floats result = apply(form, c, values[k], offsets[k], i + k * LANES);
         values[k] = form.tabled || form.weighted ? result : v_in_order(result);
     }
-    UNROLLED (k, count) {
-        if (form.type == NN_FLOAT32)
-            v_store((float *)y + k * LANES, values[k]);
-#if HAVE_HALVES
-        else if (k % 2 == 0)
-            v_store_halves((uint16_t *)y + k * LANES, values + k);
-#endif
-    }
+    store_step(form, y, count, values);
 }
 
 NN_INLINE void apply_all(Form form, const Constants *c, const char *x, char *y, size_t n)
@@ -83,14 +91,60 @@ NN_INLINE void apply_all(Form form, const Constants *c, const char *x, char *y, 
     }
 }
 
+#define DEEP_STEP (DEEP_UNROLL * LANES)
+
+/* Takes two stretches of `n` elements side by side, so that each constant is loaded once for both.
+ * They are whole periods, and the periods are whole steps. */
+NN_INLINE void apply_twice(Form form, const Constants *c, const char *x, char *y, size_t n,
+                           size_t period)
+{
+    const size_t size = form.type == NN_FLOAT32 ? 4 : 2, bytes = DEEP_STEP * size;
+    const char *in[2] = {x, x + n * size};
+    char *out[2] = {y, y + n * size};
+    for (size_t done = 0; done < n; done += period) {
+        const float *means = c->means, *scales = c->scales, *offsets = c->offsets;
+        for (const float *end = scales + period; scales < end; scales += DEEP_STEP) {
+            Floats factors[DEEP_UNROLL], sums[2][DEEP_UNROLL], values[DEEP_UNROLL];
+            UNROLLED (k, DEEP_UNROLL) {
+                sums[0][k] = v_load(offsets + k * LANES);
+                factors[k] = v_load(scales + k * LANES);
+            }
+            UNROLLED (k, DEEP_UNROLL)
+                sums[1][k] = v_in_order(sums[0][k]);
+            UNROLLED (side, 2) {
+                prefetch_stream(in[side], bytes);
+                prefetch_output(out[side], bytes);
+                load_step(form, in[side], DEEP_UNROLL, values);
+                UNROLLED (k, form.centered ? DEEP_UNROLL : 0)
+                    values[k] = v_sub(values[k], v_load(means + k * LANES));
+                UNROLLED (k, DEEP_UNROLL)
+                    sums[side][k] = v_in_order(v_mul_add(values[k], factors[k], sums[side][k]));
+            }
+            UNROLLED (side, 2) {
+                UNROLLED (k, form.clamped ? DEEP_UNROLL : 0)
+                    sums[side][k] = v_clamp(sums[side][k], c->low, c->high);
+                store_step(form, out[side], DEEP_UNROLL, sums[side]);
+                in[side] += bytes;
+                out[side] += bytes;
+            }
+            means = form.centered ? means + DEEP_STEP : NULL;
+            offsets += DEEP_STEP;
+        }
+    }
+}
+
 NN_INLINE void apply_periods(Form form, const Constants *c, const char *x, char *y, size_t n,
                              size_t period)
 {
     assert(period >= 1);
     const size_t size = form.type == NN_FLOAT32 ? 4 : 2;
-    if (!form.tabled)
+    if (!form.tabled) {
         apply_all(form, c, x, y, n);
-    for (size_t i = 0; form.tabled && i < n; i += period)
+        return;
+    }
+    const size_t half = period % DEEP_STEP ? 0 : n / (2 * period) * period;
+    apply_twice(form, c, x, y, half, period);
+    for (size_t i = 2 * half; i < n; i += period)
         apply_all(form, c, x + i * size, y + i * size, NN_MIN(period, n - i));
 }
 
@@ -217,62 +271,104 @@ static void column_sums(const void *values, size_t rows, size_t stride, size_t w
         sum_columns(x + i, rows, stride, pivots + i, sums + i, squares + i, 1, width - i);
 }
 
-/* Gives false, with nothing stored, where float32 can't hold the sum or its power. */
-NN_INLINE bool lrn_step(const float *x, float *y, size_t i, size_t count, size_t lanes,
-                        const void *const *neighbors, size_t n_neighbors, const NnLrn *constants)
+/* The window that most models have. Its channels' addresses stay in registers. */
+#define USUAL_WINDOW 5
+/* Between these, float32 holds the base and its power. */
+#define LEAST_BASE 1e-15F
+#define MOST_BASE 1e15F
+
+typedef struct {
+    const void *const *channels;
+    const float *own;
+    size_t count;
+    bool has_usual_power; /* Beta is 0.75, and the bias is at least LEAST_BASE. */
+    Floats alpha, bias, exponent;
+    Floats least, total; /* Of the bases so far. */
+} Response;
+
+/* Normalizes `count` vectors from element `i` of the channels. */
+NN_INLINE void respond(Response *r, size_t i, float *y, size_t count, size_t lanes)
 {
-    Floats base[4] = {0};
-    for (const void *const *other = neighbors; other < neighbors + n_neighbors; other++) {
+    Floats bases[UNROLL];
+    UNROLLED (k, count) {
+        Floats value = v_load_n((const float *)r->channels[0] + i + k * LANES, lanes);
+        bases[k] = v_mul(value, value);
+    }
+#pragma GCC unroll 4
+    for (size_t channel = 1; channel < r->count; channel++) {
         UNROLLED (k, count) {
-            Floats value = v_load_n((const float *)*other + i + k * LANES, lanes);
-            base[k] = v_mul_add(value, value, base[k]);
+            Floats value = v_load_n((const float *)r->channels[channel] + i + k * LANES, lanes);
+            bases[k] = v_mul_add(value, value, bases[k]);
         }
     }
-    Floats least = v_set(1), sum = v_set(0);
     UNROLLED (k, count) {
-        base[k] = v_mul_add(base[k], v_set((float)constants->alpha), v_set((float)constants->bias));
-        least = v_at_most(least, base[k]);
-        sum = v_add(sum, base[k]);
+        bases[k] = v_mul_add(bases[k], r->alpha, r->bias);
+        r->total = v_add(r->total, bases[k]);
+        r->least = r->has_usual_power ? r->least : v_at_most(r->least, bases[k]);
     }
-    if (!v_all(v_both(v_less(v_set(1e-15F), least), v_less(sum, v_set(1e15F)))))
-        return false;
     UNROLLED (k, count) {
-        Floats factor;
-        if (constants->beta == 0.75) {
-            Floats root = v_rough_rsqrt(base[k]);
-            factor = v_mul(root, v_rough_sqrt(root));
-        } else {
-            factor = v_exp_below_88(v_mul(v_log_normal(base[k]), v_set((float)-constants->beta)));
-        }
-        v_store_n(y + i + k * LANES, v_mul(v_load_n(x + i + k * LANES, lanes), factor), lanes);
+        Floats factor = r->has_usual_power
+                            ? v_to_minus_three_quarters(bases[k])
+                            : v_exp_below_88(v_mul(v_log_normal(bases[k]), r->exponent));
+        bases[k] = v_mul(v_load_n(r->own + i + k * LANES, lanes), factor);
     }
-    return true;
+    UNROLLED (k, count)
+        v_store_n(y + k * LANES, bases[k], lanes);
 }
 
-static void lrn(const void *x, void *y, size_t n, const void *const *neighbors, size_t count,
-                const NnLrn *settings, NnUpcoming next)
+/* Returns false if float32 couldn't hold some base or its power. */
+NN_INLINE bool respond_to_rows(NnLrnWindow window, size_t count, bool has_usual_power, float *y,
+                               const NnLrn *constants, NnUpcoming next)
 {
-    assert(count >= 1);
-    const NnLrn constants = *settings;
-    /* A steep power, or terms that cancel, would magnify float32's rounding. */
-    if (fabs(constants.beta) > 2 || constants.alpha < 0 || constants.bias < 0) {
-        nn_lrn_in_double(x, y, 0, n, neighbors, count, settings);
-        return;
-    }
-    size_t i = 0;
-    for (; i + STEP <= n; i += STEP) {
-        UNROLLED (k, STEP / 16) {
-            prefetch_line(next.input + (i + 16 * k) * sizeof(float));
-            prefetch_line(next.output + (i + 16 * k) * sizeof(float));
+    Response r = {.channels = window.channels,
+                  .own = window.channels[window.own],
+                  .count = count,
+                  .has_usual_power = has_usual_power,
+                  .alpha = v_set((float)constants->alpha),
+                  .bias = v_set((float)constants->bias),
+                  .exponent = v_set((float)-constants->beta),
+                  .least = v_set(1)};
+    for (size_t row = 0; row < window.n_rows; row++) {
+        size_t i = row * window.stride;
+        const size_t end = i + window.n;
+        for (; i + STEP <= end; i += STEP, y += STEP) {
+            UNROLLED (k, STEP * sizeof *y / NN_ALIGNMENT) {
+                prefetch_line(next.input);
+                prefetch_line(next.output);
+                next = (NnUpcoming){next.input + NN_ALIGNMENT, next.output + NN_ALIGNMENT};
+            }
+            respond(&r, i, y, UNROLL, LANES);
         }
-        if (!lrn_step(x, y, i, 4, LANES, neighbors, count, &constants))
-            nn_lrn_in_double(x, y, i, i + STEP, neighbors, count, settings);
+        for (; i + LANES <= end; i += LANES, y += LANES)
+            respond(&r, i, y, 1, LANES);
+        if (i < end)
+            respond(&r, i, y, 1, end - i);
+        y += end - i;
     }
-    for (size_t lanes = 0; i < n; i += lanes) {
-        lanes = NN_MIN(LANES, n - i);
-        if (!lrn_step(x, y, i, 1, lanes, neighbors, count, &constants))
-            nn_lrn_in_double(x, y, i, i + lanes, neighbors, count, settings);
-    }
+    return v_all(v_both(v_less(v_set(LEAST_BASE), r.least), v_less(r.total, v_set(MOST_BASE))));
+}
+
+static bool try_lrn(NnLrnWindow window, float *y, const NnLrn *constants, NnUpcoming next)
+{
+    /* A steep power, or terms that cancel, would magnify float32's rounding. */
+    if (fabs(constants->beta) > 2 || constants->alpha < 0 || constants->bias < 0)
+        return false;
+    if (constants->beta != 0.75 || constants->bias < LEAST_BASE)
+        return respond_to_rows(window, window.count, false, y, constants, next);
+    if (window.count != USUAL_WINDOW)
+        return respond_to_rows(window, window.count, true, y, constants, next);
+    const void *channels[USUAL_WINDOW];
+    UNROLLED (k, USUAL_WINDOW)
+        channels[k] = window.channels[k];
+    window.channels = channels;
+    return respond_to_rows(window, USUAL_WINDOW, true, y, constants, next);
+}
+
+static void lrn(const NnLrnWindow *window, void *y, const NnLrn *constants, NnUpcoming next)
+{
+    assert(window->own < window->count);
+    if (!try_lrn(*window, y, constants, next))
+        nn_lrn_in_double(window, y, constants);
 }
 
 void NN_ISA_NAME(nn_norm_kernels)(NnNormKernels *kernels)

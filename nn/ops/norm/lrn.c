@@ -58,8 +58,9 @@ static void run_tiles(const NnPlan *plan, const NnBuffers *buffers, size_t begin
             }
             NnBlock block;
             void *y = nn_target(precision, &self->out, buffers->outputs[0], at, &block);
+            const NnLrnWindow around = {neighbors, count, NN_MIN(c, self->before), n, .n_rows = 1};
             precision->norm.lrn(
-                neighbors[NN_MIN(c, self->before)], y, n, neighbors, count, &self->constants,
+                &around, y, &self->constants,
                 upcoming(self, buffers, start + loaded * self->inner, at + self->inner));
             nn_write(precision, &self->out, buffers->outputs[0], at, n, y);
         }
@@ -88,11 +89,18 @@ static void run_rows(const NnPlan *plan, const NnBuffers *buffers, size_t begin,
             memset(spaced - gap, 0, gap + self->spaced_bytes);
         nn_copy_strided(nn_read(precision, &self->in, buffers->inputs[0], at, n, dense),
                         (ptrdiff_t)row_bytes, spaced, (ptrdiff_t)pitch, rows, row_bytes);
-        precision->norm.lrn(
-            spaced, results, NN_ROUND_UP((rows * pitch - gap) / precision->size, NN_TABLE_STEP),
-            neighbors, window, &self->constants, upcoming(self, buffers, at + n, at));
         void *y = nn_target(precision, &self->out, buffers->outputs[0], at, dense);
-        nn_copy_strided(results, (ptrdiff_t)pitch, y, (ptrdiff_t)row_bytes, rows, row_bytes);
+        const NnUpcoming next = upcoming(self, buffers, at + n, at + n);
+        NnLrnWindow around = {neighbors, window, self->before, row, rows, pitch / precision->size};
+        if (row >= MIN_RUN_LENGTH) {
+            precision->norm.lrn(&around, y, &self->constants, next);
+        } else {
+            /* Rows too short for vectors are taken as one, with their gaps. */
+            around.n = NN_ROUND_UP((rows * pitch - gap) / precision->size, NN_TABLE_STEP);
+            around.n_rows = 1;
+            precision->norm.lrn(&around, results, &self->constants, next);
+            nn_copy_strided(results, (ptrdiff_t)pitch, y, (ptrdiff_t)row_bytes, rows, row_bytes);
+        }
         nn_write(precision, &self->out, buffers->outputs[0], at, n, y);
     }
 }
