@@ -5,21 +5,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A taller frame is read at every second row of cells, or every third, and so on. */
-#define MOST_GRID_ROWS 100
 /* In cells. A block's contrast is its least difference from itself, moved by this much. */
 #define CONTRAST_SHIFT 2
 #define LEAST_CONTRAST (2 * NN_CELL_ONE * NN_BLOCK_SIDE * NN_BLOCK_SIDE)
 /* A block matches where it differs by under this share of its contrast. */
-#define MATCH_SHARE 0.7
-#define DESCENT_STEPS 2
+#define MATCH_SHARE 0.9
+#define DESCENT_STEPS 3
 /* In cells. Blocks agree within the first, and less movement than the second is noise. */
 #define AGREEMENT 0.75
 #define LEAST_MOVEMENT 0.15
-/* Fewer blocks than this may all be on one thing that the detector doesn't know. */
+/* The background is so many blocks, this share of the usable ones, and so many columns of blocks
+ * from end to end. Less may all be on one thing that the detector has missed. */
 #define LEAST_BLOCKS 6
+#define LEAST_SHARE 0.4
+#define LEAST_SPAN 4
+/* Of the blocks that have moved. A camera's own caption, which never moves, covers fewer. */
+#define STAYED_SHARE 0.3
 /* After a jolt, this many blocks are sought over this share of the frame to each side. */
-#define N_SOUGHT 3
+#define N_SOUGHT 5
 #define SEARCH_SHARE 0.125
 
 /* One frame's work. Positions are in cells. */
@@ -35,7 +38,13 @@ typedef struct {
 
 typedef struct {
     double offset[2];
+    int column; /* Of its block. */
+} Match;
+
+typedef struct {
+    double offset[2];
     int n_agreeing;
+    int first_column, last_column;
 } Consensus;
 
 void nn_camera_init(NnCamera *camera, NnSimd simd)
@@ -46,31 +55,32 @@ void nn_camera_init(NnCamera *camera, NnSimd simd)
 
 void nn_camera_clear(NnCamera *camera)
 {
-    nn_luma_grid_clear(&camera->reference);
-    nn_luma_grid_clear(&camera->latest);
+    nn_thumbnail_clear(&camera->reference);
+    nn_thumbnail_clear(&camera->latest);
+    nn_luma_grid_clear(&camera->grid);
     *camera = (NnCamera){.grid_kernels = camera->grid_kernels};
 }
 
-static Cell block_corner(const NnLumaGrid *grid, int block)
+static Cell block_corner(const NnThumbnail *thumbnail, int block)
 {
     const int n_across = NN_CAMERA_BLOCK_COLUMNS, n_down = NN_CAMERA_BLOCKS / n_across;
     const int rim = NN_BLOCK_SIDE + 2 * CONTRAST_SHIFT;
     return (Cell){
-        CONTRAST_SHIFT + ((int)grid->columns - rim) * (2 * (block % n_across) + 1) / (2 * n_across),
-        CONTRAST_SHIFT + ((int)grid->rows - rim) * (2 * (block / n_across) + 1) / (2 * n_down)};
+        CONTRAST_SHIFT + (thumbnail->columns - rim) * (2 * (block % n_across) + 1) / (2 * n_across),
+        CONTRAST_SHIFT + (thumbnail->rows - rim) * (2 * (block / n_across) + 1) / (2 * n_down)};
 }
 
-/* Between a block of the reference, and the cells of `grid` at a shift from it. INT_MAX if those
- * are outside. */
-static int difference(const Search *search, const NnLumaGrid *grid, Cell corner, Cell shift)
+/* Between a block of the reference, and the cells of `thumbnail` at a shift from it. INT_MAX if
+ * those are outside. */
+static int difference(const Search *search, const NnThumbnail *thumbnail, Cell corner, Cell shift)
 {
     int x = corner.x + shift.x, y = corner.y + shift.y;
-    if (x < 0 || y < 0 || x > (int)grid->columns - NN_BLOCK_SIDE ||
-        y > (int)grid->rows - NN_BLOCK_SIDE)
+    if (x < 0 || y < 0 || x > thumbnail->columns - NN_BLOCK_SIDE ||
+        y > thumbnail->rows - NN_BLOCK_SIDE)
         return INT_MAX;
-    return search->kernels->block_difference(search->camera->reference.cells +
-                                                 corner.y * grid->columns + corner.x,
-                                             grid->cells + y * grid->columns + x, grid->columns);
+    return search->kernels->block_difference(
+        search->camera->reference.cells + corner.y * thumbnail->columns + corner.x,
+        thumbnail->cells + y * thumbnail->columns + x, thumbnail->columns);
 }
 
 /* The diagonals count too, since a straight edge can't show movement along itself. */
@@ -80,33 +90,34 @@ static int measure_contrast(const Search *search, int block)
                                   {0, CONTRAST_SHIFT},
                                   {CONTRAST_SHIFT, CONTRAST_SHIFT},
                                   {CONTRAST_SHIFT, -CONTRAST_SHIFT}};
-    const NnLumaGrid *grid = &search->camera->reference;
+    const NnThumbnail *thumbnail = &search->camera->reference;
     int least = INT_MAX;
     for (size_t i = 0; i < NN_COUNT(shifts); i++) {
-        int found = difference(search, grid, block_corner(grid, block), shifts[i]);
+        int found = difference(search, thumbnail, block_corner(thumbnail, block), shifts[i]);
         least = NN_MIN(least, found);
     }
     return least;
 }
 
-/* Where the tip of a V through three differences lies, from the middle one. */
+/* Where the tip of a V through three differences lies, from the middle one. The tip is never below
+ * zero. */
 static double locate_minimum(int before, int middle, int after)
 {
     int rise = NN_MAX(before, after) - middle;
-    return rise ? 0.5 * (before - after) / rise : 0;
+    return rise ? NN_CLAMP(0.5 * (before - after), -middle, middle) / rise : 0;
 }
 
 /* Descends from `shift` to the block's best match, and returns whether that is one. */
 static bool match_block(const Search *search, int block, Cell shift, double offset[2])
 {
     static const Cell steps[] = {{-1, 0}, {1, 0}, {0, -1}, {0, 1}};
-    const NnLumaGrid *grid = &search->camera->latest;
-    Cell corner = block_corner(grid, block);
-    int here = difference(search, grid, corner, shift);
+    const NnThumbnail *thumbnail = &search->camera->latest;
+    Cell corner = block_corner(thumbnail, block);
+    int here = difference(search, thumbnail, corner, shift);
     for (int round = 0; round <= DESCENT_STEPS; round++) {
         int around[NN_COUNT(steps)], best = 0;
         for (int i = 0; i < (int)NN_COUNT(steps); i++) {
-            around[i] = difference(search, grid, corner,
+            around[i] = difference(search, thumbnail, corner,
                                    (Cell){shift.x + steps[i].x, shift.y + steps[i].y});
             if (around[i] == INT_MAX)
                 return false;
@@ -128,40 +139,51 @@ static bool agree(const double a[2], const double b[2])
     return fabs(a[0] - b[0]) < AGREEMENT && fabs(a[1] - b[1]) < AGREEMENT;
 }
 
-/* The mean offset of the largest group of blocks that match near `guess` and agree. */
+/* Of the matches that agree with this one. Its offset is their mean. */
+static Consensus gather(const Match *matches, int n_matches, const Match *leader)
+{
+    Consensus group = {.first_column = leader->column, .last_column = leader->column};
+    for (const Match *match = matches; match < matches + n_matches; match++) {
+        if (!agree(match->offset, leader->offset))
+            continue;
+        group.n_agreeing++;
+        group.offset[0] += match->offset[0];
+        group.offset[1] += match->offset[1];
+        group.first_column = NN_MIN(group.first_column, match->column);
+        group.last_column = NN_MAX(group.last_column, match->column);
+    }
+    group.offset[0] /= group.n_agreeing;
+    group.offset[1] /= group.n_agreeing;
+    return group;
+}
+
+/* The largest group of blocks that match near `guess` and agree. */
 static Consensus find_consensus(const Search *search, Cell guess)
 {
-    double offsets[NN_CAMERA_BLOCKS][2];
+    Match matches[NN_CAMERA_BLOCKS];
     int n_matches = 0;
-    for (int i = 0; i < search->n_blocks; i++)
-        n_matches += match_block(search, search->blocks[i], guess, offsets[n_matches]);
+    for (int i = 0; i < search->n_blocks; i++) {
+        matches[n_matches].column = search->blocks[i] % NN_CAMERA_BLOCK_COLUMNS;
+        n_matches += match_block(search, search->blocks[i], guess, matches[n_matches].offset);
+    }
     Consensus best = {0};
-    for (int i = 0; i < n_matches && best.n_agreeing < n_matches - i; i++) {
-        double sums[2] = {0};
-        int count = 0;
-        for (int k = 0; k < n_matches; k++)
-            if (agree(offsets[i], offsets[k])) {
-                sums[0] += offsets[k][0];
-                sums[1] += offsets[k][1];
-                count++;
-            }
-        if (count > best.n_agreeing)
-            best = (Consensus){{sums[0] / count, sums[1] / count}, count};
+    for (int i = 0; best.n_agreeing < n_matches - i; i++) {
+        Consensus group = gather(matches, n_matches, &matches[i]);
+        best = group.n_agreeing > best.n_agreeing ? group : best;
     }
     return best;
 }
 
 static Cell seek_block(const Search *search, int block, Cell around)
 {
-    const NnLumaGrid *grid = &search->camera->latest;
-    Cell corner = block_corner(grid, block), best = around;
-    Cell reach = {(int)(SEARCH_SHARE * (double)grid->columns),
-                  (int)(SEARCH_SHARE * (double)grid->rows)};
+    const NnThumbnail *thumbnail = &search->camera->latest;
+    Cell corner = block_corner(thumbnail, block), best = around;
+    Cell reach = {(int)(SEARCH_SHARE * thumbnail->columns), (int)(SEARCH_SHARE * thumbnail->rows)};
     int least = INT_MAX;
     /* Every other shift, as on a chessboard. The descent finds those in between. */
     for (int y = around.y - reach.y; y <= around.y + reach.y; y++)
         for (int x = around.x - reach.x + (y & 1); x <= around.x + reach.x; x += 2) {
-            int found = difference(search, grid, corner, (Cell){x, y});
+            int found = difference(search, thumbnail, corner, (Cell){x, y});
             best = found < least ? (Cell){x, y} : best;
             least = NN_MIN(found, least);
         }
@@ -170,7 +192,24 @@ static Cell seek_block(const Search *search, int block, Cell around)
 
 static bool is_enough(const Search *search, Consensus consensus)
 {
-    return consensus.n_agreeing >= LEAST_BLOCKS && 2 * consensus.n_agreeing >= search->n_blocks;
+    return consensus.n_agreeing >= LEAST_BLOCKS &&
+           consensus.n_agreeing >= LEAST_SHARE * search->n_blocks &&
+           consensus.last_column - consensus.first_column + 1 >= LEAST_SPAN;
+}
+
+/* A camera moves the whole picture. If part of it has stayed, then what has moved is something
+ * else, such as shadows on a bare wall. */
+static bool has_part_stayed(const Search *search, Consensus moved)
+{
+    const double *before = search->camera->offset;
+    Cell shift = {(int)lrint(before[0]), (int)lrint(before[1])};
+    int n_stayed = 0;
+    for (int i = 0; i < search->n_blocks && !agree(moved.offset, before); i++) {
+        double offset[2];
+        n_stayed += match_block(search, search->blocks[i], shift, offset) &&
+                    agree(offset, before) && !agree(offset, moved.offset);
+    }
+    return n_stayed >= STAYED_SHARE * moved.n_agreeing;
 }
 
 static Consensus find_offset(const Search *search)
@@ -185,7 +224,8 @@ static Consensus find_offset(const Search *search)
         int block = search->blocks[search->n_blocks * (i + 1) / (N_SOUGHT + 1)];
         consensus = find_consensus(search, seek_block(search, block, expected));
     }
-    return is_enough(search, consensus) ? consensus : (Consensus){0};
+    return is_enough(search, consensus) && !has_part_stayed(search, consensus) ? consensus
+                                                                               : (Consensus){0};
 }
 
 static void list_blocks(Search *search, const NnTrackPicture *picture, const double cell_sides[2],
@@ -210,7 +250,7 @@ static void list_blocks(Search *search, const NnTrackPicture *picture, const dou
 
 static void renew_reference(NnCamera *camera, const Search *search)
 {
-    NnLumaGrid unused = camera->reference;
+    NnThumbnail unused = camera->reference;
     camera->reference = camera->latest;
     camera->latest = unused;
     camera->offset[0] = camera->offset[1] = 0;
@@ -218,34 +258,17 @@ static void renew_reference(NnCamera *camera, const Search *search)
         camera->contrasts[block] = measure_contrast(search, block);
 }
 
-/* Returns how many rows of the frame each row of cells stands for, or 0 if it can't be used. */
-static int fill_grid(NnCamera *camera, const NnTrackPicture *picture)
-{
-    NnRect area = picture->shown;
-    int skip = NN_DIVIDE_UP(area.height, MOST_GRID_ROWS * NN_CELL_SIDE);
-    NnFrame thinned = *picture->frame;
-    for (int plane = 0; plane < NN_MAX_PLANES; plane++)
-        thinned.strides[plane] *= skip;
-    /* Whole cells only, since the grid's last ones would overlap their neighbours. */
-    area.y = NN_DIVIDE_UP(area.y, skip);
-    area.height = (area.height / skip - (picture->shown.y > 0)) / NN_CELL_SIDE * NN_CELL_SIDE;
-    area.width -= area.width % NN_CELL_SIDE;
-    if (NN_MIN(area.width, area.height) < 2 * NN_BLOCK_SIDE * NN_CELL_SIDE ||
-        !nn_luma_grid_fill(&camera->latest, &camera->grid_kernels, picture->format, &thinned, area))
-        return 0;
-    return skip * NN_CELL_SIDE;
-}
-
 /* Returns whether it could be measured. */
 static bool add_movement(NnCamera *camera, const NnTrackPicture *picture, const NnTrackBox *objects,
                          int n_objects, double position[2])
 {
-    int cell_height = picture ? fill_grid(camera, picture) : 0;
-    if (!cell_height) {
+    if (!picture || !nn_thumbnail_fill(&camera->latest, picture, 2 * NN_BLOCK_SIDE, &camera->grid,
+                                       &camera->grid_kernels)) {
         camera->reference.area.width = 0;
         return false;
     }
-    const double cell_sides[] = {NN_CELL_SIDE / picture->scale[0], cell_height / picture->scale[1]};
+    const double cell_sides[] = {camera->latest.cell_side / picture->scale[0],
+                                 camera->latest.cell_side / picture->scale[1]};
     Search search = {.camera = camera, .kernels = picture->kernels};
     if (memcmp(&camera->latest.area, &camera->reference.area, sizeof(NnRect)) == 0)
         list_blocks(&search, picture, cell_sides, objects, n_objects);

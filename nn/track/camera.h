@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Measures a camera's pan and tilt, by matching blocks of the background in a grid of luma.
+/* Measures a camera's pan and tilt, by matching blocks of the background in a thumbnail.
  *
  * The reference frame stays while it still matches, so a slow pan adds up and noise doesn't. */
 #pragma once
 
-#include "nn/motion/grid.h"
-#include "nn/track/appearance.h"
+#include "nn/track/thumbnail.h"
 
 #define NN_CAMERA_BLOCK_COLUMNS 6
 #define NN_CAMERA_BLOCKS (NN_CAMERA_BLOCK_COLUMNS * 5)
@@ -20,7 +19,8 @@ typedef struct {
 
 typedef struct {
     NnMotionKernels grid_kernels;
-    NnLumaGrid reference, latest;
+    NnLumaGrid grid;
+    NnThumbnail reference, latest;
     int contrasts[NN_CAMERA_BLOCKS]; /* Of the reference's blocks. */
     double offset[2], step[2];       /* In cells: from the reference, and from the frame before. */
     NnCameraPosition history[NN_CAMERA_HISTORY]; /* A ring, of the latest frames. */

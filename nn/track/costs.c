@@ -4,8 +4,13 @@
 
 /* A pair that costs more than the most is no match. */
 #define MOST_COST 12.0
+/* For a lost track to have stopped where it was hidden. */
 #define STOP_COST 2.0
-#define BLIND_COST 1.0
+/* In place of the colours' cost, which would have kept a stranger out. */
+#define NO_APPEARANCE_COST 1.0
+
+/* These rank a track among its rivals. They leave a pair this share of its gain, so that they never
+ * leave a detection with no track. */
 #define LEAST_SHARE 0.1
 #define UNCONFIRMED_COST 2.0
 /* A young track may be a second box on an object that has a track. This halves with so many
@@ -16,23 +21,30 @@
 /* Colours count for a pair above this point between others' similarity and its own. */
 #define NEUTRAL_SIMILARITY 0.5
 #define APPEARANCE_WEIGHT 80.0
-/* The limit is low enough that a box which is where it should be outlasts a change of light. */
+/* Colours never outweigh a box that is where it should be, since the light may have changed. */
 #define MOST_APPEARANCE_COST 6.0
 #define MOST_APPEARANCE_GAIN 6.0
 
 /* How far from its last detection a track is sought, in sides of its box, and in the distance that
- * it should have gone. One that has been seen only once may have any velocity. */
+ * it could have gone. One that has been seen only once may have any velocity. */
 #define REACH 0.5
 #define TRAVEL_REACH 2.0
 #define FIRST_REACH 3.0
 /* Something small may cross this fraction of the frame, up to so many of its sides. */
 #define FIRST_FRAME_REACH 0.4
 #define MOST_FIRST_REACH 8.0
+/* A box that is found so must be like the last one. */
 #define MOST_SIDE_RATIO 1.25
 #define MOST_SCORE_CHANGE 0.2
 #define MOST_UNLIKE_COST 3.0
 /* Detectors waver between classes such as car and truck, but then the box stays. */
 #define LEAST_UNEXPECTED_IOU 0.6
+/* A box that the frame's edge cuts changes its size, class and colours fast, as the object comes or
+ * goes. It is cut if it reaches to within this fraction of the frame's side. The step is in
+ * seconds. */
+#define EDGE_MARGIN 0.01
+#define LEAST_CUT_IOU 0.35
+#define LONGEST_CUT_STEP 0.25
 
 /* The log-likelihood ratio between two normal distributions of similarity. Where all objects look
  * alike, their means meet, and colours count for nothing. */
@@ -41,7 +53,7 @@ static double appearance_cost(const NnTrackUpdate *update, const NnTrack *track,
 {
     if (!nn_appearance_is_known(&track->appearance) ||
         !nn_appearance_is_known(&candidate->appearance))
-        return BLIND_COST;
+        return NO_APPEARANCE_COST;
     const NnTrackStatistics *statistics = &update->tracker->statistics;
     double separation = fmax(statistics->own_similarity - statistics->other_similarity, 0);
     double neutral = statistics->other_similarity + NEUTRAL_SIMILARITY * separation;
@@ -51,7 +63,7 @@ static double appearance_cost(const NnTrackUpdate *update, const NnTrack *track,
     return NN_CLAMP(cost, -MOST_APPEARANCE_GAIN, MOST_APPEARANCE_COST);
 }
 
-static double track_cost(const NnTrack *track)
+static double rank_cost(const NnTrack *track)
 {
     return (track->number < 0 && !nn_track_is_steady(track) ? UNCONFIRMED_COST : 0) +
            YOUNG_COST * YOUNG_DETECTIONS / (YOUNG_DETECTIONS + track->n_detections - 1);
@@ -77,8 +89,7 @@ double nn_cost_by_prediction(const NnTrackUpdate *update, const NnTrack *track,
     cost += candidate->score_cost - MOST_COST;
     if (cost < MOST_APPEARANCE_GAIN)
         cost += appearance_cost(update, track, candidate);
-    /* A track's standing ranks it among its rivals, but never leaves a detection with no track. */
-    return fmin(cost + track_cost(track), LEAST_SHARE * cost);
+    return fmin(cost + rank_cost(track), LEAST_SHARE * cost);
 }
 
 static double first_reach(const NnTrackBox *box, const NnTrackBox *frame)
@@ -105,11 +116,26 @@ static double distance_from_last(const NnTrackUpdate *update, const NnTrack *tra
     return hypot(moved[0], moved[1]) / reach;
 }
 
+static bool is_cut(const NnTrackBox *box, const NnTrackBox *frame)
+{
+    for (int i = 0; i < 2; i++)
+        if (fabs(box->center[i] - frame->center[i]) + box->sides[i] / 2 >
+            (0.5 - EDGE_MARGIN) * frame->sides[i])
+            return true;
+    return false;
+}
+
 double nn_cost_by_last_detection(const NnTrackUpdate *update, const NnTrack *track,
                                  const NnCandidate *candidate)
 {
     const NnObservation *detection = &candidate->detection;
+    const NnTrackBox *last = &track->detected.box, *frame = &update->input->frame;
     double cost = 0;
+    if (track->number >= 0 && track->step <= LONGEST_CUT_STEP && is_cut(last, frame) &&
+        is_cut(&detection->box, frame))
+        cost = LEAST_CUT_IOU - nn_track_box_iou(last, &detection->box);
+    if (cost < 0)
+        return cost;
     if (is_unexpected(update, track, detection))
         cost = LEAST_UNEXPECTED_IOU - nn_track_box_iou(&track->forecast.box, &detection->box);
     /* A changed score is a sign of hiding, and then a neighbour may be taken for it. */

@@ -12,6 +12,9 @@
 #define LEAST_DISPLACEMENT 0.3
 #define CAMERA_ERROR 0.15
 #define DISPLACED_DETECTIONS 2
+/* In seconds. Movement fades over this time, so that errors in the camera's don't add up for days.
+ */
+#define ORIGIN_TIME 20.0
 
 /* In seconds. */
 #define STEADY_TIME 1.0
@@ -28,6 +31,7 @@ void nn_track_start(NnTrack *track, const NnTrackUpdate *update, const NnCandida
     *track =
         (NnTrack){.number = -1,
                   .first_seen = update->input->time,
+                  .last_seen = update->input->time,
                   .motion = nn_motion_start(&detection->box, update->tracker->statistics.noise),
                   .origin = detection->box,
                   .mean_score = detection->score};
@@ -50,6 +54,7 @@ static bool is_displaced(const NnTrack *track)
 void nn_track_note_detection(NnTrack *track, const NnTrackUpdate *update,
                              const NnCandidate *candidate)
 {
+    double fading = -expm1(-fmax(update->input->time - track->last_seen, 0) / ORIGIN_TIME);
     track->detected = candidate->detection;
     track->last_seen = update->input->time;
     track->n_detections = NN_MIN(track->n_detections + 1, MOST_COUNTED);
@@ -62,6 +67,10 @@ void nn_track_note_detection(NnTrack *track, const NnTrackUpdate *update,
     track->mean_score +=
         fmax(SCORE_RATE, 1.0 / track->n_detections) * (track->detected.score - track->mean_score);
     track->n_displaced = is_displaced(track) ? track->n_displaced + 1 : 0;
+    for (int i = 0; i < 2; i++)
+        track->origin.center[i] +=
+            fading * (track->detected.box.center[i] - track->origin.center[i]);
+    track->camera_travel *= 1 - fading;
 }
 
 bool nn_track_is_steady(const NnTrack *track)

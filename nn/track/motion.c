@@ -13,6 +13,7 @@
 #define SIDE_DRIFT 0.15
 /* As a fraction of the speed, since what is fast for its size also turns fast. */
 #define SPEED_DRIFT 0.1
+/* Something that stops takes this many seconds, and then drifts by so many sizes. */
 #define STOPPING_TIME 0.3
 #define STOPPED_DRIFT 0.3
 

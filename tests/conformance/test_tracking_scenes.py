@@ -135,6 +135,13 @@ def test_a_car_that_is_missed_and_then_a_truck_keeps_its_track(misses):
     assert tracks(play(scene)) == [[1] * len(each) for each in scene]
 
 
+def test_a_box_that_the_edge_cuts_may_change_its_size_and_class_fast():
+    """A car leaves at the top."""
+    heights, labels = [130, 117, 105, 60, 47], [0, 0, 0, 1, 2]
+    scene = [[Thing(280, 0, 120, h, label=k)] for h, k in zip(heights, labels, strict=True)]
+    assert tracks(play(scene, rate=10)) == [[1]] * 5
+
+
 def sign(rng, x=300, y=200):
     return Thing(x + rng.normal(), y + rng.normal(), 40 + rng.normal(0, 3), score=0.52)
 
