@@ -215,7 +215,7 @@ GST_START_TEST(test_an_app_asks_for_what_it_has_missed)
         earlier = g_steal_pointer(&results);
     }
     gst_element_set_state(pipeline, GST_STATE_NULL);
-    fail_unless_equals_string(types->str, "start 0, enter 10, bell 19, cross 19, leave 28, ");
+    fail_unless_equals_string(types->str, "start 0, enter 10, bell 19, cross 19, leave 27, ");
 }
 GST_END_TEST
 
@@ -257,6 +257,30 @@ GST_START_TEST(test_a_pipeline_with_no_events_prerolls)
     g_autoptr(GstElement) pipeline = launch("videotestsrc ! nnjson events-only=true ! fakesink");
     assert_prerolls(pipeline);
     assert_stops(pipeline, GST_STATE_NULL);
+}
+GST_END_TEST
+
+/* gdppay sends a custom event as text, and gdpdepay stops at one that it can't parse. */
+GST_START_TEST(test_the_custom_event_can_be_serialized)
+{
+    g_autoptr(Rig) rig = rig_new("nntrack", VIDEO("GRAY8", 8, 4));
+    GstBuffer *frame = at_time(buffer_filled(32, 0), 0);
+    gst_buffer_add_video_region_of_interest_meta(frame, "cat", 0, 0, 4, 4);
+    gst_buffer_unref(rig_run(rig, frame));
+    gst_harness_push_event(rig->harness, gst_event_new_eos());
+    g_autoptr(GstEvent) event = NULL;
+    while ((event = gst_harness_try_pull_event(rig->harness)) &&
+           !gst_event_has_name(event, "nn-events"))
+        gst_event_unref(event);
+    fail_unless(event);
+    const GstStructure *structure = gst_event_get_structure(event);
+    g_autofree char *text = gst_structure_to_string(structure);
+    g_autoptr(GstStructure) parsed = gst_structure_from_string(text, NULL);
+    fail_unless(parsed, "%s", text);
+    g_autoptr(GstNnResults) results = gst_nn_results_from_buffer(
+        gst_value_get_buffer(gst_structure_get_value(structure, "buffer")));
+    const GstNnEvent *end = gst_nn_results_get_events(results)->pdata[0];
+    fail_unless_equals_string(end->type, "end");
 }
 GST_END_TEST
 
@@ -355,6 +379,6 @@ SUITE("events", ADD_EACH(test_dropped_frames_lose_no_event, droppers),
       ADD(test_an_app_asks_for_what_it_has_missed),
       ADD(test_a_compositor_renumbers_the_last_events_too),
       tcase_add_loop_test(tests, test_seeks_leave_every_event_paired, 0, 5),
-      ADD(test_a_pipeline_with_no_events_prerolls), ADD(test_a_stop_posts_the_last_events),
-      ADD(test_a_loss_past_the_limit_is_reported), ADD(test_utc),
-      ADD(test_live_utc_is_from_the_clock))
+      ADD(test_a_pipeline_with_no_events_prerolls), ADD(test_the_custom_event_can_be_serialized),
+      ADD(test_a_stop_posts_the_last_events), ADD(test_a_loss_past_the_limit_is_reported),
+      ADD(test_utc), ADD(test_live_utc_is_from_the_clock))

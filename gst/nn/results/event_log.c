@@ -106,8 +106,9 @@ GstEvent *gst_nn_event_log_add_frameless(GstNnEventLog *log, GstNnResults *resul
     add_entries(log, results, moment, TRUE);
     if (!results->event_mark.end)
         return NULL;
-    /* On an empty buffer, so that an app reads them as it does a frame's. */
-    g_autoptr(GstBuffer) holder = gst_buffer_new();
+    /* On a buffer, so that an app reads them as it does a frame's. GStreamer can't parse an empty
+     * one back from text, as gdpdepay must. */
+    g_autoptr(GstBuffer) holder = gst_buffer_new_memdup("", 1);
     GstNnAttachment attachment = {.results = gst_nn_results_ref(results),
                                   .exports = g_array_new(FALSE, FALSE, sizeof(GstNnExport))};
     gst_nn_buffer_take_attachment(holder, &attachment);
