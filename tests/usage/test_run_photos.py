@@ -2,6 +2,7 @@
 """gst-nn run on photos and folders. Pillow and OpenCV say what each file shows."""
 
 import os
+import shutil
 import struct
 import zlib
 
@@ -65,6 +66,21 @@ def test_photos_of_mixed_sizes_and_formats_come_out_upright(tmp_path, rng):
         assert_shows(line, upright)
         assert_shows(line, ImageOps.exif_transpose(Image.open(line["output"])))
         assert not {"pts", "time", "utc", "source"} & line.keys()
+
+
+@pytest.mark.parametrize("mode", ["L", "RGB", "RGBA", *([] if WRAPPER else ["P"])])
+def test_turning_moves_every_pixel_exactly(tmp_path, rng, mode):
+    """A TIFF's palette is a format that must be converted first."""
+    expected = []
+    for turn in range(1, 9):
+        picture = Image.fromarray(rng.integers(0, 256, (*rng.integers(1, 200, 2), 3), "u1"))
+        picture = picture.convert(mode)
+        picture.save(tmp_path / f"{turn}.{'tiff' if mode == 'P' else 'png'}", exif=exif(turn))
+        picture.info["exif"] = exif(turn).tobytes()
+        expected.append(ImageOps.exif_transpose(picture).convert("RGB"))
+    lines, _ = run(tmp_path, "-o", tmp_path / "out", "--no-draw")
+    for line, picture in zip(lines, expected, strict=True):
+        assert np.array_equal(Image.open(line["output"]).convert("RGB"), picture)
 
 
 def test_kinds_of_pixel(tmp_path, rng):
@@ -254,3 +270,10 @@ def test_a_real_model_finds_the_same_in_a_turned_photo(tmp_path, name):
     changed = abs(np.asarray(Image.open(turned["output"]), int) - photo).max(2) > 50
     x, y, width, height = map(int, best["box"])
     assert changed[y + height // 2, max(x - 6, 0) : x + 6].any() and changed.mean() < 0.2
+
+
+@pytest.mark.full
+def test_a_models_path_stays_text(tmp_path):
+    model = shutil.copytree(fetched("ssd-mobilenet"), tmp_path / "it's my ! \"модель\" a=b")
+    (line,), _ = run(fetched("cats_and_dogs.jpg"), model=f"{model} 'classes=dog,teddy bear'")
+    assert {each["label"] for each in line["objects"]} == {"dog"}

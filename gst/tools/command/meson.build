@@ -15,6 +15,7 @@ command_sources = files(
   'recorder.c',
   'run.c',
   'sources.c',
+  'turning.c',
   'video.c',
 )
 install_man('gst-nn.1')

@@ -35,15 +35,32 @@ static gboolean is_for_child(const char *setting)
     return colons && (size_t)(colons - setting) < strcspn(setting, "=");
 }
 
+/* The length of a leading path that exists and is followed by a setting, or 0. */
+static size_t measure_path(const char *argument)
+{
+    for (const char *space = argument; (space = strchr(space, ' ')); space++) {
+        g_autofree char *path = g_strndup(argument, space - argument);
+        if (g_regex_match_simple("^ +['\"]?[\\w:-]+=", space, G_REGEX_RAW, 0) &&
+            g_file_test(path, G_FILE_TEST_EXISTS))
+            return space - argument;
+    }
+    return 0;
+}
+
 static NnStatus split_argument(const char *argument, GStrv *words, NnError *error)
 {
-    g_autoptr(GError) reason = NULL;
-    if (g_file_test(argument, G_FILE_TEST_EXISTS) || !strchr(argument, '='))
+    if (g_file_test(argument, G_FILE_TEST_EXISTS) || !strchr(argument, '=')) {
         *words = g_strdupv((char *[]){(char *)argument, NULL});
-    else if (!g_shell_parse_argv(argument, NULL, words, &reason))
-        return nn_invalid(error, "\"%s\" can't be split into a model and settings: %s", argument,
-                          reason->message);
-    return NN_OK;
+        return NN_OK;
+    }
+    g_autoptr(GError) reason = NULL;
+    size_t length = measure_path(argument);
+    g_autofree char *path = g_strndup(argument, length), *quoted = g_shell_quote(path);
+    g_autofree char *text = g_strconcat(length ? quoted : "", argument + length, NULL);
+    return g_shell_parse_argv(text, NULL, words, &reason)
+               ? NN_OK
+               : nn_invalid(error, "\"%s\" can't be split into a model and settings: %s", argument,
+                            reason->message);
 }
 
 NnStatus gst_nn_infer_from_argument(const char *argument, const char *const *more_settings,

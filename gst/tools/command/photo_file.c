@@ -1,43 +1,59 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "gst/tools/command/photo_file.h"
 
+#include <string.h>
+
 #include "gst/tools/command/inputs.h"
 #include "gst/tools/command/launch.h"
 #include "gst/tools/command/photo_headers.h"
+#include "gst/tools/command/turning.h"
 #include "nn/tensor.h"
 
 #define DEEP_PNG "a PNG of 16-bit colours"
 
-/* Passes a sample through these elements, and gives the first one that comes out. */
-static NnStatus pass_through(GstSample *input, const char *elements, GstSample **output,
-                             NnError *error)
+static GstFlowReturn keep_first(GstPad *pad, GstObject *parent, GstBuffer *taken)
 {
-    const GstStructure *type = gst_caps_get_structure(gst_sample_get_caps(input), 0);
-    /* In the time format, jpegdec takes the buffer as one picture, and doesn't search for its end.
-     */
-    gboolean is_framed =
-        gst_structure_has_name(type, "video/x-raw") || gst_structure_has_name(type, "image/jpeg");
-    g_autofree char *text = g_strdup_printf("appsrc name=in format=%s ! %s ! fakesink name=out",
-                                            is_framed ? "time" : "bytes", elements);
-    g_autoptr(GstElement) pipeline = NULL;
-    NN_TRY(gst_nn_parse_launch(text, &pipeline, error));
-    g_autoptr(GstElement) source = gst_bin_get_by_name(GST_BIN(pipeline), "in");
-    g_autoptr(GstElement) sink = gst_bin_get_by_name(GST_BIN(pipeline), "out");
-    g_autoptr(GstBus) bus = gst_element_get_bus(pipeline);
-    GstFlowReturn flow = GST_FLOW_OK;
-    g_object_set(source, "caps", gst_sample_get_caps(input), NULL);
-    gboolean starts = gst_element_set_state(pipeline, GST_STATE_PAUSED) != GST_STATE_CHANGE_FAILURE;
-    g_signal_emit_by_name(source, "push-buffer", gst_sample_get_buffer(input), &flow);
-    g_signal_emit_by_name(source, "end-of-stream", &flow);
-    g_autoptr(GstMessage) message = gst_bus_timed_pop_filtered(
-        bus, starts ? GST_CLOCK_TIME_NONE : 0, GST_MESSAGE_ASYNC_DONE | GST_MESSAGE_ERROR);
-    g_object_get(sink, "last-sample", output, NULL);
-    gst_element_set_state(pipeline, GST_STATE_NULL);
+    g_autoptr(GstBuffer) buffer = taken;
+    g_autoptr(GstCaps) caps = gst_pad_get_current_caps(pad);
+    GstSample **first = gst_pad_get_element_private(pad);
+    if (!*first)
+        *first = gst_sample_new(buffer, caps, NULL, NULL);
+    return GST_FLOW_OK;
+}
+
+static gboolean accept_event(GstPad *pad, GstObject *parent, GstEvent *event)
+{
+    gst_event_unref(event);
+    return TRUE;
+}
+
+/* Passes a sample through these elements, and gives the first one that comes out. They work on this
+ * thread: a pipeline would take longer to set up than a small photo takes to decode. */
+static NnStatus pass_through(GstSample *input, const char *text, GstSample **output, NnError *error)
+{
+    g_autoptr(GstElement) element = NULL;
+    NN_TRY((strchr(text, '!') ? gst_nn_parse_bin : gst_nn_parse_launch)(text, &element, error));
+    g_autoptr(GstPad) source = gst_object_ref_sink(gst_pad_new("src", GST_PAD_SRC));
+    g_autoptr(GstPad) sink = gst_object_ref_sink(gst_pad_new("sink", GST_PAD_SINK));
+    g_autoptr(GstBus) bus = gst_bus_new();
+    gst_pad_set_element_private(sink, output);
+    gst_pad_set_chain_function(sink, keep_first);
+    gst_pad_set_event_function(sink, accept_event);
+    gst_pad_link_full(source, element->sinkpads->data, GST_PAD_LINK_CHECK_NOTHING);
+    gst_pad_link_full(element->srcpads->data, sink, GST_PAD_LINK_CHECK_NOTHING);
+    gst_pad_set_active(source, TRUE);
+    gst_pad_set_active(sink, TRUE);
+    gst_element_set_bus(element, bus);
+    gst_element_set_state(element, GST_STATE_PLAYING);
+    gst_nn_push_picture(source, "photo", input);
+    gst_pad_push_event(source, gst_event_new_eos());
+    gst_element_set_state(element, GST_STATE_NULL);
+    g_autoptr(GstMessage) failure = gst_bus_pop_filtered(bus, GST_MESSAGE_ERROR);
+    gst_bus_set_flushing(bus, TRUE);
     if (*output)
         return NN_OK;
-    return message && GST_MESSAGE_TYPE(message) == GST_MESSAGE_ASYNC_DONE
-               ? nn_invalid(error, "it holds no complete picture")
-               : gst_nn_fail_with_message(message, error);
+    return failure ? gst_nn_fail_with_message(failure, error)
+                   : nn_invalid(error, "it holds no complete picture");
 }
 
 /* decodebin might choose a hardware decoder, which takes only some files, or libav's demuxer for a
@@ -70,6 +86,29 @@ static NnStatus choose_decoder(const char *type, const char **text, NnError *err
     }
     return nn_invalid(error, "it is %s, and a photo must be JPEG, PNG, WebP, BMP, TIFF, GIF or PNM",
                       type);
+}
+
+GstFlowReturn gst_nn_push_picture(GstPad *source, const char *stream_id, GstSample *picture)
+{
+    GstEvent *start = gst_event_new_stream_start(stream_id);
+    GstSegment segment;
+    gst_event_set_group_id(start, gst_util_group_id_next());
+    gst_segment_init(&segment, GST_FORMAT_TIME);
+    gst_pad_push_event(source, start);
+    gst_pad_push_event(source, gst_event_new_caps(gst_sample_get_caps(picture)));
+    gst_pad_push_event(source, gst_event_new_segment(&segment));
+    return gst_pad_push(source, gst_buffer_ref(gst_sample_get_buffer(picture)));
+}
+
+static NnStatus turn_upright(GstSample *picture, GstVideoOrientationMethod direction,
+                             GstSample **upright, NnError *error)
+{
+    g_autoptr(GstCaps) turnable = gst_caps_from_string(GST_NN_TURNABLE_CAPS);
+    g_autoptr(GstSample) converted = NULL;
+    if (!gst_caps_can_intersect(gst_sample_get_caps(picture), turnable))
+        NN_TRY(pass_through(picture, "videoconvert ! capsfilter caps=video/x-raw,format=RGBA",
+                            &converted, error));
+    return gst_nn_turn_picture(converted ? converted : picture, direction, upright, error);
 }
 
 /* Leaves only what describes the pixels. */
@@ -118,9 +157,7 @@ NnStatus gst_nn_photo_read(const char *path, GstSample **picture, NnError *error
         *picture = g_steal_pointer(&still);
         return NN_OK;
     }
-    g_autofree char *flip =
-        g_strdup_printf("videoconvert ! videoflip video-direction=%d", direction);
-    return pass_through(still, flip, picture, error);
+    return turn_upright(still, direction, picture, error);
 }
 
 NnStatus gst_nn_photo_save(GstSample *picture, const char *path, NnError *error)

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#define _GNU_SOURCE
 #include "gst/tools/command/photo_headers.h"
 
 #include <string.h>
@@ -129,7 +128,10 @@ gboolean gst_nn_is_truncated_jpeg(const guint8 *file, size_t size)
         return FALSE;
     /* Compressed data can't hold the marker that ends the image. */
     Bytes scans = find_jpeg_segment(bytes, JPEG_START_OF_SCAN, "", 0);
-    return !scans.size || !memmem(scans.data, scans.size, "\xff\xd9", 2);
+    for (guint64 end = scans.size; end >= 2; end--)
+        if (has_at(scans, end - 2, "\xff\xd9", 2))
+            return FALSE;
+    return TRUE;
 }
 
 GstNnPhotoLayout gst_nn_photo_layout(const guint8 *file, size_t size)

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Photos go through one pipeline, each as a stream of its own, while threads decode the next. */
+#include <malloc.h>
+
 #include "gst/tools/command/analysis.h"
 #include "gst/tools/command/photo_file.h"
 
@@ -90,19 +92,6 @@ static GstPadProbeReturn note_printed(GstPad *pad, GstPadProbeInfo *info, gpoint
     return GST_PAD_PROBE_OK;
 }
 
-static GstFlowReturn push_photo(Batch *self, guint index, GstSample *picture)
-{
-    g_autofree char *id = g_strdup_printf("%u", index);
-    GstEvent *start = gst_event_new_stream_start(id);
-    GstSegment segment;
-    gst_event_set_group_id(start, gst_util_group_id_next());
-    gst_segment_init(&segment, GST_FORMAT_TIME);
-    gst_pad_push_event(self->source, start);
-    gst_pad_push_event(self->source, gst_event_new_caps(gst_sample_get_caps(picture)));
-    gst_pad_push_event(self->source, gst_event_new_segment(&segment));
-    return gst_pad_push(self->source, gst_buffer_ref(gst_sample_get_buffer(picture)));
-}
-
 static void leave_on_screen(GstNnJob *job)
 {
     gint64 end = g_get_monotonic_time() + SHOW_TIME;
@@ -128,8 +117,9 @@ static gpointer feed(gpointer data)
         }
         Decoding *decoding = g_queue_pop_head(&ahead);
         g_async_queue_pop(decoding->done);
+        g_autofree char *id = g_strdup_printf("%u", i);
         if (decoding->picture)
-            flow = push_photo(self, i, decoding->picture);
+            flow = gst_nn_push_picture(self->source, id, decoding->picture);
         else if (!decoding->input->has_failed)
             gst_nn_input_fail(decoding->input, decoding->error.message);
         if (decoding->picture && self->job->shows)
@@ -171,11 +161,21 @@ static NnStatus run_batch(Batch *self, NnError *error)
     return NN_OK;
 }
 
+/* glibc would give each large photo's memory back to the kernel, and fault it in again. */
+static void keep_freed_memory(void)
+{
+#ifdef M_MMAP_THRESHOLD
+    if (mallopt(M_MMAP_THRESHOLD, 32 << 20))
+        mallopt(M_TRIM_THRESHOLD, 128 << 20);
+#endif
+}
+
 /* Several photos are under way when an element fails. So they then run one at a time, until one
  * has gone through, which shows whose error it is. */
 void gst_nn_run_photos(GstNnJob *job, GstNnInput **photos, guint n_photos)
 {
     gboolean runs_alone = FALSE;
+    keep_freed_memory();
     for (guint first = 0; first < n_photos && !gst_nn_job_is_stopping(job);) {
         Batch batch = {
             .job = job, .photos = photos + first, .n_photos = runs_alone ? 1 : n_photos - first};
