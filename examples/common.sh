@@ -1,92 +1,70 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 # shellcheck shell=bash
-# What the example scripts share: building, and reading a photo, a video or a device.
+# What the example scripts share: their argument, and building.
+set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/../build-aux/setup.sh"
 
-# quoted TEXT: as one value in a launch line.
-quoted() {
-    local text=${1//\\/\\\\}
-    printf '"%s"' "${text//\"/\\\"}"
-}
-
-# check_arguments ARGUMENT...: fails early, before anything is installed. A script that takes a
-# folder of photos too sets `takes_folder`.
-check_arguments() {
-    if (($# > 1)) || [[ ${1-} == -h || ${1-} == --help ]]; then
-        say "Usage: $0 [photo, ${takes_folder:+folder of photos, }video or device]"
-        exit $(($# > 1 ? 2 : 0))
+# take_input DEFAULT [ARGUMENT]: sets `input`, and installs what reads it. The default is a device,
+# or the name of one of imageio's photos. A wrong argument fails before anything is installed.
+take_input() {
+    if (($# > 2)) || [[ ${2-} == -h || ${2-} == --help ]]; then
+        say "Usage: $0 [${input_kinds-photo, folder, video, device or RTSP address}]"
+        exit $(($# > 2 ? 2 : 0))
     fi
-    (($# == 0)) || [[ -r $1 && (! -d $1 || ${takes_folder-}) ]] ||
-        die "'$1' is no file or device that can be read"
+    input=${2-$1}
+    if (($# == 1)) && [[ $1 != /* ]]; then
+        need_packages python3-imageio
+        input=/usr/lib/python3/dist-packages/imageio/resources/images/$1
+    fi
+    [[ -r $input || $input == *://* ]] || die "'$input' is no file or device that can be read"
+    [[ ${input,,} =~ \.(jpe?g|png)$|^/dev/ ]] || need_packages gstreamer1.0-{libav,plugins-bad}
 }
 
-# media_type FILE
-media_type() {
-    { gst-typefind-1.0 /dev/stdin <"$1" 2>&1 || true; } | sed -n 's/^.* - \([a-z]*\/[^, ]*\).*/\1/p'
-}
-
-# build_plugins [MESON OPTION...]
+# build_plugins [MESON OPTION...]: builds, and puts the plugins and the commands on their paths.
+# build/env.sh does that for any other shell.
 build_plugins() {
     need_packages "${build_packages[@]}"
     say "Building in $root/build"
     configure "$root/build" -Dtests=disabled "$@"
     compile "$root/build"
-    export GST_PLUGIN_PATH=$root/build/gst:$root/build/ext
-    export GST_REGISTRY=$root/build/registry.bin
+    # shellcheck disable=SC2016
+    printf 'export GST_PLUGIN_PATH=%q GST_REGISTRY=%q PATH=%q:$PATH\n' \
+        "$root/build/gst:$root/build/ext" "$root/build/registry.bin" \
+        "$root/build/gst/tools:$root/gst/tools" >"$root/build/env.sh"
+    # shellcheck source=/dev/null
+    source "$root/build/env.sh"
 }
 
-# use_mediapipe: builds what MediaPipe's models need, and sets `models` to their folder.
-# shellcheck disable=SC2034
-use_mediapipe() {
-    # gstreamer1.0-x gives autovideosink a window, for the README's launch lines.
-    need_packages libpango1.0-dev fonts-dejavu-core libarchive-dev gstreamer1.0-x
-    "$fetch" litert >/dev/null
-    models=$("$fetch" mediapipe)
-    build_plugins -Doverlay=enabled
-}
-
-# annotate NAME ELEMENT...: takes the input that open_input has opened through these elements, draws
-# their results, and saves that in the build folder, as NAME.png or NAME.mkv. The frames are turned
-# upright first.
-annotate() {
-    local result=$root/build/$1.mkv encoder=(jpegenc ! matroskamux)
-    [[ $kind != photo ]] || result=${result%.*}.png encoder=(pngenc)
-    [[ $kind != device ]] || say "Recording: press Ctrl-C to stop"
-    mkdir -p "${result%/*}"
-    gst-launch-1.0 -q -e "${frames[@]}" ! videoflip video-direction=auto ! "${@:2}" ! \
-        nnoverlay ! videoconvert ! "${encoder[@]}" ! filesink "location=$(quoted "$result")"
-    echo "Annotated: $result"
-}
-
-# open_input DEFAULT_PHOTO [PATH]: sets `kind` to photo, video or device, and `frames` to the start
-# of a launch line. videoconvert does nothing unless the format is an unusual one.
-# shellcheck disable=SC2034
-open_input() {
-    local path=${2-/usr/lib/python3/dist-packages/imageio/resources/images/$1}
-    (($# > 1)) || need_packages python3-imageio
-    if [[ -c $path ]]; then
-        kind=device
-        frames=(v4l2src "device=$(quoted "$path")")
-        # decodebin hides a camera's modes from nninfer, so a fast one is asked for here, if any.
-        local fast='video/x-raw,framerate=[25/1,60/1];image/jpeg,framerate=[25/1,60/1]'
-        ! timeout 10 gst-launch-1.0 -q "${frames[@]}" num-buffers=1 ! "$fast" ! fakesink &>/dev/null ||
-            frames+=(! "$fast")
-        frames+=(! decodebin ! videoconvert)
-        return
+# build_for litert | onnx: builds what runs and draws the models of that runtime.
+build_for() {
+    local options=(-Doverlay=enabled) runtime
+    # gstreamer1.0-x gives --show a window.
+    need_packages "${build_packages[@]}" libpango1.0-dev fonts-dejavu-core libarchive-dev \
+        gstreamer1.0-x python3
+    if [[ $1 == onnx ]]; then
+        runtime=$("$fetch" runtime)
+        options+=(-Donnx=enabled "-Dcmake_prefix_path=$runtime")
+    else
+        "$fetch" litert >/dev/null
     fi
-    frames=(filesrc "location=$(quoted "$path")")
-    case $(media_type "$path") in
-    image/jpeg)
-        # Before GStreamer 1.24, only jpegparse reads a photo's EXIF orientation.
-        kind=photo frames+=(! jpegparse)
-        need_packages gstreamer1.0-plugins-bad
-        ;;
-    image/*) kind=photo ;;
-    video/* | application/ogg | application/mxf | application/x-3gp)
-        kind=video
-        need_packages gstreamer1.0-libav
-        ;;
-    *) die "'$path' is no photo or video that GStreamer knows" ;;
-    esac
-    frames+=(! decodebin ! videoconvert)
+    build_plugins "${options[@]}"
+}
+
+# for_each_line PYTHON: runs that statement on each `line` of JSON. It outlasts a Ctrl-C, to get the
+# last ones.
+for_each_line() {
+    /usr/bin/python3 -uc "
+import json, signal, sys
+signal.signal(signal.SIGINT, signal.SIG_IGN)
+for line in map(json.loads, sys.stdin):
+    $1"
+}
+
+# annotate OPTION...: runs gst-nn on the input, saves the drawn pictures in a folder of the build
+# that has the script's name, and prints their paths.
+annotate() {
+    [[ -f $input || -d $input ]] || say "Recording: press Ctrl-C to stop"
+    gst-nn run "$@" --output "$root/build/$(basename "$0" .sh)/" -- "$input" |
+        for_each_line 'if "output" in line and not ("pts" in line and line["frame"]):
+        print("Annotated:", line["output"])'
 }

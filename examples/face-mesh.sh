@@ -1,14 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: LGPL-2.1-or-later
-# Draws MediaPipe's 468 points on each face of a photo, a video or a device.
-set -euo pipefail
+# Draws MediaPipe's 468 points on each face.
 source "$(dirname "$0")/common.sh"
+take_input astronaut.png "$@"
+build_for litert
+models=$(gst-nn-fetch mediapipe)
 
-check_arguments "$@"
-need_packages "${build_packages[@]}"
-open_input astronaut.png "$@"
-use_mediapipe
-
-annotate face-mesh \
-    nninfer "model=$(quoted "$models/face_detection_short_range.tflite")" ! nntrack ! \
-    nninfer "model=$(quoted "$models/face_landmark.tflite")"
+annotate -m "$models/face_detection_short_range.tflite" -m "$models/face_landmark.tflite"

@@ -1,16 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: LGPL-2.1-or-later
-# Draws MediaPipe's 21 joints on each hand of a photo, a video or a device.
-# With no argument, it takes the first camera.
-set -euo pipefail
+# Draws MediaPipe's 21 joints on each hand. With no argument, it takes the first camera.
 source "$(dirname "$0")/common.sh"
+take_input /dev/video0 "$@"
+build_for litert
+models=$(gst-nn-fetch mediapipe)
 
-(($#)) || set -- /dev/video0
-check_arguments "$@"
-need_packages "${build_packages[@]}"
-open_input '' "$@"
-use_mediapipe
-
-annotate hands \
-    nninfer "model=$(quoted "$models/palm_detection_full.tflite")" ! nntrack ! \
-    nninfer "model=$(quoted "$models/hand_landmark_full.tflite")"
+annotate -m "$models/palm_detection_full.tflite" -m "$models/hand_landmark_full.tflite"

@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: LGPL-2.1-or-later
-# Builds the packages for Debian 13, and runs a face mesh and an ONNX model from the arm64 ones
-# under qemu. Nothing comes from the source or the build: even LiteRT is got by the packaged script.
+# Builds the packages for Debian 13, and runs a face mesh, an ONNX model and a plate reader from the
+# arm64 ones under qemu. Nothing comes from the source or the build: even LiteRT is got by the
+# packaged script.
 set -euo pipefail
 source "$(dirname "$0")/../build-aux/setup.sh"
 source "$root/tests/arm/cross.sh"
@@ -10,7 +11,7 @@ source "$root/tests/arm/trixie.sh"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 unset "${!GST_@}" "${!NN_@}"
-need_packages python3-{imageio,onnx}
+need_packages python3-{imageio,onnx,pil} fonts-dejavu-core
 "$root/.ci/package" 13 "$@" >/dev/null
 use_trixie arm64
 for package in "$root"/build-packages/debian-13/*_arm64.deb; do
@@ -56,3 +57,20 @@ echo "ok an ONNX model, on Debian 13's own runtime"
 library=$("$fetch" onnxruntime aarch64)
 [[ $(NN_ONNX_LIBRARY=$library classify) == *'"classes":[{"label":"0"'* ]] || die "the advice fails"
 echo "ok the same on a Cortex-A53, with its makers' runtime"
+
+# The plate lies on its side, as a phone would save it.
+/usr/bin/python3 -c 'from PIL import Image, ImageDraw, ImageFont
+plate, exif = Image.new("RGB", (320, 160), "gray"), Image.Exif()
+draw = ImageDraw.Draw(plate)
+draw.rectangle((20, 45, 300, 115), "white", "black", 3)
+draw.text((160, 80), "KX47 RTB", "black", ImageFont.truetype("DejaVuSans-Bold.ttf", 44), "mm")
+exif[0x0112] = 6
+plate.transpose(Image.Transpose.ROTATE_90).save("a plate.jpg", exif=exif, quality=95)'
+models=$("$fetch" ppocr)
+# The detector would otherwise enlarge the picture, which takes 20 times as long.
+QEMU_CPU=cortex-a76 "$qemu" usr/bin/gst-nn run -m "$models/det.onnx convert::width=320 convert::height=160" \
+    -m "$models/rec.onnx" 'a plate.jpg' --output read.png | /usr/bin/python3 -c 'import json, sys
+line = json.load(sys.stdin)
+assert line["file"] == "a plate.jpg" and [each["text"] for each in line["objects"]] == ["KX47 RTB"], line'
+[[ -s read.png && -s usr/share/man/man1/gst-nn.1.gz ]] || die "the picture or the man page is missing"
+echo "ok gst-nn run reads a plate"

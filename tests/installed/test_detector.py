@@ -2,8 +2,10 @@
 """The README's detector on real files. tests/packages.sh runs this with the packages' programs on
 the PATH and only their plugins on GST_PLUGIN_PATH."""
 
+import gzip
 import json
 import re
+import shutil
 import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
@@ -25,12 +27,9 @@ def runtime():
 
 
 def detect(name):
-    """Each frame's objects, from the README's line with a file and JSON at its ends."""
-    (middle,) = re.findall(r"v4l2src ! (.*ssd-mobilenet.*nnoverlay)", README)
-    output = shell(
-        f'gst-launch-1.0 -q filesrc location="$(gst-nn-fetch {name})" ! decodebin ! {middle} '
-        "! nnjson ! fdsink sync=false"
-    )
+    """Each frame's objects, from the README's command on that file."""
+    (command,) = re.findall(r'^gst-nn run -m ".*?ssd-mobilenet\)"', README, re.MULTILINE)
+    output = shell(f'{command} "$(gst-nn-fetch {name})"')
     return [json.loads(line)["objects"] for line in output.splitlines()]
 
 
@@ -66,6 +65,11 @@ def test_the_animals_are_labelled_by_name():
 def test_the_command_describes_the_model():
     description = shell('gst-nn describe "$(gst-nn-fetch ssd-mobilenet)"').splitlines()
     assert "task=detect" in description and "format=ssd" in description
+
+
+def test_the_command_has_its_man_page():
+    page = Path(shutil.which("gst-nn")).parents[1] / "share/man/man1/gst-nn.1.gz"
+    assert b"gst\\-nn run" in gzip.decompress(page.read_bytes())
 
 
 def test_the_people_are_tracked():

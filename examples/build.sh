@@ -1,0 +1,6 @@
+#!/bin/bash
+# SPDX-License-Identifier: LGPL-2.1-or-later
+# Builds gst-nn in the source tree, and gets LiteRT. `source build/env.sh` then puts it on the PATH.
+source "$(dirname "$0")/common.sh"
+
+build_for litert
