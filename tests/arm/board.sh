@@ -30,7 +30,7 @@ need_packages qemu-system-arm kmod cpio
 use_arch aarch64
 cached board make_board "${modules[@]}"
 configure_cross
-compile "$build" tests/cameras gst/libgstnn.so
+compile "$build" tests/cameras gst/libgstnn.so gst/tools/gst-nn
 
 work=$build/board
 rm -rf "$work"

@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 import onnx.parser
 import pytest
-from elements import ROOT
+from elements import BUILD, ROOT
 from launching import ENVIRONMENT, execute
 from models import RESNET, litert_library, mediapipe_models, onnx_folder
 from onnx import helper, numpy_helper
@@ -59,6 +59,9 @@ def save_model(path, side, nodes, output, **constants):
 def folder(tmp_path_factory):
     path = tmp_path_factory.mktemp("manual")
     (path / "photo.jpg").symlink_to(SKIMAGE / "rocket.jpg")
+    (path / "photos").mkdir()
+    (path / "photos/photo.jpg").symlink_to(SKIMAGE / "rocket.jpg")
+    (path / "pets.jpg").write_bytes((path / "photo.jpg").read_bytes())
     (path / "video.mp4").symlink_to(IMAGEIO / "realshort.mp4")
     (path / "captions.txt").write_text("I'm here!!\n")
     for name, count in [("coco.txt", 80), ("imagenet.txt", 1000)]:
@@ -135,6 +138,25 @@ def test_launch_line(folder, line):
         }
     done = execute(line, cwd=folder, env=environment, errors="replace", timeout=120)
     assert "Got EOS" in done.stdout and "WARNING" not in done.stdout + done.stderr
+
+
+def commands():
+    for page in PAGES:
+        text = re.sub(r"\s*\\\n\s*", " ", page.read_text())
+        for i, line in enumerate(re.findall(r"^gst-nn run .*", text, re.MULTILINE)):
+            yield pytest.param(line, id=f"{page.name}-{i}")
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("line", commands())
+def test_command(folder, line):
+    line = re.sub(r"rtsp://\S+|/dev/video\d+", "video.mp4", line).replace(" --show", "")
+    if "resnet18/" in line and not (folder / "resnet18").exists():
+        (folder / "resnet18").symlink_to(onnx_folder(RESNET))
+    litert_library()
+    environment = ENVIRONMENT | {"PATH": f"{BUILD}/gst/tools:{ROOT}/gst/tools:{ENVIRONMENT['PATH']}"}
+    done = execute(line, cwd=folder, env=environment)
+    assert done.stdout.startswith("{") and "warning" not in done.stderr
 
 
 def test_every_operator_has_a_launch_line():

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The real v4l2src, on the kernel's vivid driver, into nnconvert. It runs on the board of board.sh.
  */
+#include <cJSON.h>
 #include <fcntl.h>
 #include <gst/allocators/allocators.h>
 #include <gst/video/video.h>
 #include <linux/videodev2.h>
 #include <math.h>
+#include <stdio.h>
 #include <sys/ioctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { WEBCAM, MULTI_PLANAR, S_VIDEO };
@@ -303,6 +306,56 @@ static void test_nninfer_takes_a_fast_mode(void)
     g_assert_cmpfloat(rate_taken_by("! video/x-raw,width=1920,height=1080 ! " INFER), <, 25);
 }
 
+/* The first line of that camera's that has a result. */
+static cJSON *read_result(FILE *lines, const char *device)
+{
+    for (char text[8192]; fgets(text, sizeof text, lines);) {
+        cJSON *line = cJSON_Parse(text);
+        if (cJSON_HasObjectItem(line, "embedding") &&
+            g_strcmp0(cJSON_GetStringValue(cJSON_GetObjectItem(line, "source")), device) == 0)
+            return line;
+        cJSON_Delete(line);
+    }
+    g_error("gst-nn run gave no result for %s", device);
+}
+
+/* The two webcams have 25 fps only up to 1280x720, and would choose 3840x2160. */
+static void test_the_command_takes_fast_modes(void)
+{
+    static char model[] =
+        "'' 'element=nnreshape shape=1,-1' task=embed convert::width=32 convert::height=2 "
+        "convert::antialias=false convert::layout=nhwc convert::pixel-scale=1";
+    char *command[] = {"/build/gst/tools/gst-nn",
+                       "run",
+                       "--timeout=120",
+                       "-m",
+                       model,
+                       "/dev/video0",
+                       "/dev/video1",
+                       NULL};
+    GPid process = 0;
+    int output = -1, status = -1;
+    g_assert_true(g_spawn_async_with_pipes(NULL, command, NULL, G_SPAWN_DO_NOT_REAP_CHILD, NULL,
+                                           NULL, &process, NULL, &output, NULL, NULL));
+    FILE *lines = fdopen(output, "r");
+    for (char **device = command + 5; *device; device++) {
+        cJSON *line = read_result(lines, *device);
+        const cJSON *levels = cJSON_GetObjectItem(line, "embedding");
+        g_assert_cmpint(cJSON_GetObjectItem(line, "width")->valueint, <=, 1280);
+        for (int i = 0; i < 8 * 3; i++)
+            g_assert_cmpfloat_with_epsilon(
+                cJSON_GetArrayItem(levels, (i / 3 * 4 + 1) * 3 + i % 3)->valuedouble,
+                bars[i / 3][i % 3], 6);
+        cJSON_Delete(line);
+    }
+    kill(process, SIGINT);
+    while (fgetc(lines) != EOF)
+        continue;
+    (void)fclose(lines);
+    waitpid(process, &status, 0);
+    g_assert_cmpint(status, ==, 0);
+}
+
 /* An unplugged camera doesn't come back, so this test runs last, on a new one each time. */
 static void test_unplugging(void)
 {
@@ -335,6 +388,7 @@ int main(int argc, char **argv)
     g_test_add_func("/interlaced", test_interlaced);
     g_test_add_func("/choice-of-mode", test_choice_of_mode);
     g_test_add_func("/nninfer", test_nninfer_takes_a_fast_mode);
+    g_test_add_func("/command", test_the_command_takes_fast_modes);
     g_test_add_func("/unplugging", test_unplugging);
     return g_test_run();
 }
