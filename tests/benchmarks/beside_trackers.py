@@ -26,6 +26,7 @@ Frames = list[Array]
 
 SIZE = np.array([640, 480, 640, 480])
 RATE = 25
+PEERS = [name for name in trackers.__all__ if name.endswith("Tracker")]
 # nntrack's constants were tuned on seeds below this.
 FIRST_SEED = 1000
 
@@ -100,13 +101,14 @@ def run_nntrack(detections: Frames, interval: int) -> Frames:
             [[*results.edges(each), each["track"]] for each in line["objects"] if "track" in each]
         ).reshape(-1, 5)
         * [4, 4, 4, 4, 1]
-        for line in results.lines(f"{detector} ! nntrack", *frames)
+        for line in results.lines(f"{detector} ! nntrack appearance=false", *frames)
     ]
 
 
-def run_peer(name: str, detections: Frames, interval: int, uses_times: bool) -> Frames:
+def run_peer(
+    tracker: Any, detections: Frames, interval: int = 1, uses_times: bool = False
+) -> Frames:
     """It has the times of the frames, or else their rate. Its boxes stay until the next result."""
-    tracker = getattr(trackers, name)(frame_rate=RATE if uses_times else RATE / interval)
     tracked: Frames = []
     for i, rows in list(enumerate(detections))[::interval]:
         given = supervision.Detections(
@@ -130,15 +132,15 @@ def count_identities(paths: Frames, tracked: Frames) -> Array:
 
 def score_all(detector: Detector, interval: int, seeds: range) -> dict[str, Array]:
     """Each tracker's IDF1 on the frames that the detector saw, and on all."""
-    peers = [name for name in trackers.__all__ if name.endswith("Tracker")]
     counts: dict[tuple[str, bool], Array] = {}
     for paths in map(read_paths, ("TUD-Campus", "TUD-Stadtmitte")):
         for seed in seeds:
             detections = list(detect(paths, detector, seed))
             runs = {("nntrack", True): run_nntrack(detections, interval)}
-            for name in peers:
+            for name in PEERS:
                 for uses_times in {False, interval > 1}:
-                    runs[name, uses_times] = run_peer(name, detections, interval, uses_times)
+                    peer = getattr(trackers, name)(frame_rate=RATE / (1 if uses_times else interval))
+                    runs[name, uses_times] = run_peer(peer, detections, interval, uses_times)
             for run, tracked in runs.items():
                 both = [count_identities(paths[::step], tracked[::step]) for step in (interval, 1)]
                 counts[run] = counts.get(run, 0) + np.array(both)

@@ -2,6 +2,7 @@
 setups = files('setups.c', 'workload.c')
 executable('motion-benchmark', 'motion.c', dependencies: test_deps,
   objects: nn_plugin.extract_all_objects(recursive: false))
+executable('tracking-benchmark', 'tracking.c', dependencies: test_deps, link_with: support)
 
 if get_option('benchmarks').enabled()
   add_languages('cpp', native: false)

@@ -75,6 +75,8 @@ print_tables() {
             "$root/tests/benchmarks/load.py"
     fi
     if wanted tracking; then
+        "$build/tests/benchmarks/tracking-benchmark"
+        NN_BUILD=$build "$root/tests/benchmarks/trackers.sh" video
         NN_BUILD=$build "$root/tests/benchmarks/trackers.sh" | grep -v '^ok '
     fi
     if wanted pipelines; then

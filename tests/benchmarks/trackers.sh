@@ -1,6 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: LGPL-2.1-or-later
-# Scores nntrack beside the trackers of the package `trackers`: trackers.sh [SEEDS]
+# Scores nntrack beside the trackers of the package `trackers`.
+#
+#   trackers.sh [SEEDS]  on real paths, with a simulated detector and no pixels
+#   trackers.sh video    on real video, with real detectors
+#
 # It uses the build in NN_BUILD, or else in build-tests.
 set -euo pipefail
 source "$(dirname "$0")/../../build-aux/setup.sh"
@@ -8,6 +12,11 @@ source "$(dirname "$0")/../../build-aux/setup.sh"
 # OpenCV's wheel loads these.
 need_packages libgl1 libglib2.0-0
 python_environment trackers trackers==2.6.1 motmetrics==1.4.0 --no-compile
-PYTHONPATH=$root/tests/conformance OPENBLAS_NUM_THREADS=1 \
-    "$cache/trackers/bin/python" "$root/tests/benchmarks/beside_trackers.py" "$@"
+export PYTHONPATH=$root/tests/conformance OPENBLAS_NUM_THREADS=1
+if [[ ${1-} == video ]]; then
+    "$fetch" onnxruntime >/dev/null
+    "$fetch" litert >/dev/null
+    exec "$cache/trackers/bin/python" "$root/tests/benchmarks/trackers_on_video.py"
+fi
+"$cache/trackers/bin/python" "$root/tests/benchmarks/beside_trackers.py" "$@"
 echo "ok nntrack has the best IDF1"

@@ -2,6 +2,7 @@
 /* The core's tracker: its assignment against a search of all, and what holds for any input. */
 #include <glib.h>
 #include <math.h>
+#include <string.h>
 
 #include "nn/track/assignment.h"
 #include "nn/track/tracker.h"
@@ -151,11 +152,49 @@ static void test_a_full_tracker_drops_the_longest_lost(void)
     finish(&counted);
 }
 
+/* As in a live pipeline, each result comes with a later picture, in which things have moved on by
+ * more than their width. A white one runs alone, and then a black one takes its lane beside it. */
+static void test_colours_are_sought_where_a_late_result_has_moved_to(void)
+{
+    enum { WIDTH = 320, HEIGHT = 60, SIDE = 20, STEP = 8, LAG = 3, CHANGE = 15 };
+    static uint8_t pixels[HEIGHT][WIDTH];
+    const NnFrameFormat format = {WIDTH, HEIGHT, NN_PIXELS_GRAY, {{.step = 1}}, 8};
+    const NnFrame frame = {{pixels[0]}, {WIDTH}};
+    NnTrackKernels kernels;
+    nn_track_kernels_init(&kernels, NN_SIMD_NONE);
+    const NnTrackPicture picture = {&kernels, &format, &frame, {0, 0, WIDTH, HEIGHT}, {1, 1}};
+    const NnTrackSettings settings = {.max_lost_time = 4, .max_exit_time = 4};
+    Counted counted = {.has_ended = g_byte_array_new()};
+    NnTrackMatch matches[2];
+    for (int i = 0; i <= CHANGE + 5; i += i == CHANGE - 1 ? 6 : 1) {
+        const int count = 1 + (i > CHANGE), tops[] = {i > CHANGE ? 26 : 10, 6};
+        NnObservation detections[2];
+        memset(pixels, 128, sizeof pixels);
+        for (int k = 0; k < count; k++) {
+            detections[k] =
+                (NnObservation){{{STEP * i + SIDE / 2.0, tops[k] + SIDE / 2.0}, {SIDE, SIDE}}, 1};
+            for (int y = tops[k]; y < tops[k] + SIDE; y++)
+                memset(&pixels[y][(ptrdiff_t)STEP * (i + LAG)], k ? 0 : 255, SIDE);
+        }
+        update(&counted, &settings,
+               (NnTrackInput){i / 10.0,
+                              detections,
+                              count,
+                              {{WIDTH / 2.0, HEIGHT / 2.0}, {WIDTH, HEIGHT}},
+                              .picture = &picture,
+                              .lag = LAG / 10.0},
+               matches);
+        g_assert_cmpint(matches[0].track, ==, 0);
+    }
+    finish(&counted);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/track/assignment", test_assignment_is_the_best);
     g_test_add_func("/track/any-input", test_any_input_gives_distinct_tracks_and_finite_velocities);
     g_test_add_func("/track/full", test_a_full_tracker_drops_the_longest_lost);
+    g_test_add_func("/track/late", test_colours_are_sought_where_a_late_result_has_moved_to);
     return g_test_run();
 }
