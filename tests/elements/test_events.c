@@ -180,13 +180,24 @@ GST_START_TEST(test_a_later_frame_has_them_with_their_own_times)
 }
 GST_END_TEST
 
+static GstPadProbeReturn add_date(GstPad *pad, GstPadProbeInfo *info, gpointer unused)
+{
+    g_autoptr(GstCaps) reference = gst_caps_new_empty_simple("timestamp/x-unix");
+    GstBuffer *frame = info->data = gst_buffer_make_writable(info->data);
+    gst_buffer_add_reference_timestamp_meta(
+        frame, reference, GST_BUFFER_PTS(frame) + 60 * GST_SECOND, GST_CLOCK_TIME_NONE);
+    return GST_PAD_PROBE_OK;
+}
+
 GST_START_TEST(test_an_app_s_events_on_the_last_frames_arrive)
 {
     g_autoptr(GstElement) pipeline = launch_walk("! identity name=dropper" LINES);
+    add_buffer_probe(pipeline, "source", add_date, NULL);
     add_buffer_probe(pipeline, "dropper", pass_only, GINT_TO_POINTER(30));
     g_autofree char *text = text_of(pipeline);
     fail_unless_equals_int(count_of(text, "bell"), 10);
-    fail_unless(g_str_has_suffix(text, "\"time\":19.9}\n"), "%s", text);
+    assert_contains(text, "\"time\":1.9,\"utc\":\"1970-01-01T00:01:01.900Z\"}\n");
+    assert_contains(text, "\"time\":19.9,\"utc\":\"1970-01-01T00:01:19.900Z\"}\n");
 }
 GST_END_TEST
 

@@ -86,9 +86,25 @@ void gst_nn_video_filter_remove_event(GstNnVideoFilter *self, GstNnResults *resu
     self->n_received_events--;
 }
 
+void gst_nn_video_filter_recover_events(GstNnVideoFilter *self, GstNnResults **results)
+{
+    const GstNnMoment now = self->moment;
+    gst_nn_event_reader_recover(&self->event_reader, results, GST_ELEMENT(self));
+    if (!GST_CLOCK_TIME_IS_VALID(now.utc) || !GST_CLOCK_TIME_IS_VALID(now.stream_time))
+        return;
+    /* An app's hook and a compositor log only the stream time. */
+    for (guint i = 0; i < (*results)->events->len; i++) {
+        const GstNnEvent *event = (*results)->events->pdata[i];
+        if (GST_CLOCK_TIME_IS_VALID(event->utc) || !GST_CLOCK_TIME_IS_VALID(event->time))
+            continue;
+        GstNnEvent *own = gst_nn_results_make_writable(results)->events->pdata[i];
+        own->utc = now.utc + own->time - now.stream_time;
+    }
+}
+
 static void receive_events(GstNnVideoFilter *self, GstNnResults **results)
 {
-    gst_nn_event_reader_recover(&self->event_reader, results, GST_ELEMENT(self));
+    gst_nn_video_filter_recover_events(self, results);
     self->n_received_events = gst_nn_results_make_writable(results)->events->len;
 }
 

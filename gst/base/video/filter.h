@@ -71,6 +71,8 @@ typedef struct {
 
 /* In class_init, for a class that adds events. */
 void gst_nn_video_filter_add_post_messages(GstNnVideoFilterClass *klass);
+/* For a class that only reads events: adds those of the frames that were dropped on the way. */
+void gst_nn_video_filter_recover_events(GstNnVideoFilter *self, GstNnResults **results);
 /* Removes one of the events that came from upstream. */
 void gst_nn_video_filter_remove_event(GstNnVideoFilter *self, GstNnResults *results, guint index);
 

@@ -79,7 +79,7 @@ static NnStatus process(GstNnVideoFilter *filter, GstNnVideoFrame *frame, NnErro
                                    .bounds = frame->results->frame};
     gboolean writes_frames = !gst_nn_settings_int(settings, "events-only");
     filter->event_reader.skips_frameless = writes_frames;
-    gst_nn_event_reader_recover(&filter->event_reader, &frame->results, GST_ELEMENT(self));
+    gst_nn_video_filter_recover_events(filter, &frame->results);
     if (writes_frames)
         return make_line(gst_nn_results_print(frame->results, &facts), video, &frame->buffer,
                          error);
@@ -101,7 +101,7 @@ static void write_frameless(GstNnJson *self, GstNnResults **results)
     if (!gst_nn_settings_int(settings, "events-only"))
         return;
     const GstNnFrameFacts facts = {.source = gst_nn_settings_text(settings, "source")};
-    gst_nn_event_reader_recover(&self->parent.event_reader, results, GST_ELEMENT(self));
+    gst_nn_video_filter_recover_events(&self->parent, results);
     NnError error;
     NnStatus status = queue_events(self, (*results)->events, &facts, NULL, &error);
     if (status != NN_OK)

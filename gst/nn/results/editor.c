@@ -164,13 +164,19 @@ static void free_hook(gpointer data)
     g_free(hook);
 }
 
+static void recover_events(Hook *hook, GstNnResults **results)
+{
+    g_autoptr(GstElement) element = gst_pad_get_parent_element(hook->pad);
+    gst_nn_event_reader_recover(&hook->event_reader, results, element);
+}
+
 static gboolean edit_frame(GstPad *pad, Hook *hook, GstBuffer **frame, GError **error)
 {
     g_autoptr(GstCaps) caps = gst_pad_get_current_caps(pad);
     g_autoptr(GstNnEditor) editor = open_editor(*frame, caps, hook->model, pad, error);
     if (!editor || !gst_nn_results_check(editor->results, error))
         return FALSE;
-    gst_nn_event_reader_recover(&hook->event_reader, &editor->results, NULL);
+    recover_events(hook, &editor->results);
     hook->edit(editor, *frame, hook->user_data);
     hook->moment = gst_nn_moment_at_pad(pad, *frame);
     gst_nn_event_log_add(hook->event_log, gst_nn_results_make_writable(&editor->results),
@@ -210,7 +216,7 @@ static GstPadProbeReturn relay_frameless(GstPad *pad, GstPadProbeInfo *info, Hoo
 {
     g_autoptr(GstNnResults) results = gst_nn_frameless_events_parse(info->data);
     if (results && !hook->is_sending) {
-        gst_nn_event_reader_recover(&hook->event_reader, &results, NULL);
+        recover_events(hook, &results);
         GstEvent *relayed = gst_nn_event_log_add_frameless(
             hook->event_log, gst_nn_results_make_writable(&results), hook->moment);
         if (!relayed)
@@ -267,11 +273,11 @@ gulong gst_nn_edit_frames(GstPad *pad, const gchar *model, GstNnEditFunc edit, g
 {
     g_return_val_if_fail(GST_IS_PAD(pad) && model && edit, 0);
     Hook *hook = g_new(Hook, 1);
-    *hook = (Hook){pad,
-                   g_strdup(model),
-                   edit,
-                   user_data,
-                   destroy,
+    *hook = (Hook){.pad = pad,
+                   .model = g_strdup(model),
+                   .edit = edit,
+                   .user_data = user_data,
+                   .destroy = destroy,
                    .event_log = gst_nn_event_log_new(),
                    .moment = GST_NN_NO_MOMENT};
     gst_nn_event_reader_init(&hook->event_reader);
