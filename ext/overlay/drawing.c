@@ -123,7 +123,8 @@ void gst_nn_draw_results(GstNnCanvas *canvas, const GstNnStyle *style, const Gst
                        .captions = gst_nn_captions_new(canvas, style)};
     /* The frame's own classes, and then a legend of its segments. */
     gst_nn_captions_start_block(painter.captions, NULL);
-    g_autoptr(GPtrArray) figure_labels = NULL;
+    g_autoptr(GPtrArray) figure_labels =
+        g_ptr_array_new_with_free_func((GDestroyNotify)gst_nn_object_unref);
     for (; painter.layer < N_LAYERS; painter.layer++) {
         paint_parts(&painter, results->whole);
         for (guint i = 0; i < results->segments->len; i++) {
@@ -136,7 +137,7 @@ void gst_nn_draw_results(GstNnCanvas *canvas, const GstNnStyle *style, const Gst
         if (painter.layer == OUTLINES)
             gst_nn_draw_figures(canvas, style, results);
         if (painter.layer == CAPTIONS)
-            figure_labels = gst_nn_caption_figures(painter.captions, canvas->bounds, results);
+            gst_nn_caption_figures(painter.captions, canvas->bounds, results, figure_labels);
         for (guint i = 0; i < results->objects->len; i++)
             paint_object(&painter, results->objects->pdata[i]);
     }

@@ -40,10 +40,9 @@ static GstNnPoint highest_point(const GstNnFigure *figure)
     return highest;
 }
 
-GPtrArray *gst_nn_caption_figures(GstNnCaptions *captions, NnRect bounds,
-                                  const GstNnResults *results)
+void gst_nn_caption_figures(GstNnCaptions *captions, NnRect bounds, const GstNnResults *results,
+                            GPtrArray *labels)
 {
-    GPtrArray *labels = g_ptr_array_new_with_free_func((GDestroyNotify)gst_nn_object_unref);
     for (guint i = 0; i < results->whole->n_parts; i++) {
         const GstNnFigure *figure = figure_at(results, i);
         if (!figure)
@@ -55,7 +54,6 @@ GPtrArray *gst_nn_caption_figures(GstNnCaptions *captions, NnRect bounds,
         gst_nn_captions_start_block(captions, name);
         gst_nn_captions_add_line(captions, &add_label(labels, figure, figure->caption)->class);
     }
-    return labels;
 }
 
 /* From the middle of the line to its right hand. */

@@ -4,7 +4,8 @@
 
 #include "ext/overlay/captions.h"
 
-/* Adds a block of captions for each. Returns what those refer to, which must outlast them. */
-GPtrArray *gst_nn_caption_figures(GstNnCaptions *captions, NnRect bounds,
-                                  const GstNnResults *results);
+/* Adds a block of captions for each. `labels` gets the objects that those refer to, and must
+ * outlast them. */
+void gst_nn_caption_figures(GstNnCaptions *captions, NnRect bounds, const GstNnResults *results,
+                            GPtrArray *labels);
 void gst_nn_draw_figures(GstNnCanvas *canvas, const GstNnStyle *style, const GstNnResults *results);

@@ -4,6 +4,7 @@
 import json
 import re
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -67,7 +68,7 @@ def words(found):
 def walk(*points, speed=4):
     """One person, straight from each point to the next."""
     scene = [[points[0]]]
-    for start, end in zip(points, points[1:], strict=False):
+    for start, end in pairwise(points):
         count = max(round(np.hypot(*np.subtract(end, start)) / speed), 1)
         scene += [[tuple(point)] for point in np.linspace(start, end, count + 1)[1:]]
     return scene
@@ -174,9 +175,9 @@ def test_a_stream_s_last_events_have_its_last_times(restart):
     steps = [*steady(len(scene)), {"restart": restart}, *steady(len(scene))]
     launch = counting(scene * 2, f"{DOOR} {TILL}")
     found = event_lines(launch, *steps, restart=restart)
-    assert Counter((word, event["track"]) for word, event in zip(words(found), found)) == {
-        (word, track): 1 for word in ("start", "enter", "in", "leave", "end") for track in (1, 2)
-    }
+    assert Counter(
+        (word, event["track"]) for word, event in zip(words(found), found, strict=True)
+    ) == {(word, track): 1 for word in ("start", "enter", "in", "leave", "end") for track in (1, 2)}
     assert [event["time"] for event in found if event["type"] in ("leave", "end")] == [2.5] * 4
     # A line for each frame, with no event of the first stream on the second's. Lines count on.
     found = lines(launch, *steps)
@@ -347,7 +348,7 @@ def random_waypoints(rng, places, lane):
 def true_events(path, points):
     met = [
         is_right
-        for start, end in zip(path, path[1:], strict=False)
+        for start, end in pairwise(path)
         for _, is_right in sorted(meetings(start, end, sides_of(points)))
     ]
     if len(points) == 2:

@@ -68,7 +68,8 @@ def test_the_manual_s_line_reaches_a_broker(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as unused:
         port = unused.getsockname()[1]
     (tmp_path / "broker.conf").write_text(
-        f"listener {port} 127.0.0.1\nallow_anonymous true\nlog_type information\nlog_type subscribe\n"
+        f"listener {port} 127.0.0.1\nallow_anonymous true\n"
+        "log_type information\nlog_type subscribe\n"
     )
     # The client reads its defaults here, so the line needs no change to find this broker.
     (tmp_path / "mosquitto_pub").write_text(f"-h 127.0.0.1\n-p {port}\n")

@@ -2,7 +2,6 @@
 #include "gst/elements/zones/counter.h"
 
 #include <math.h>
-#include <string.h>
 
 /* Tracks end by their `end` events. This bounds those whose events never came. */
 #define MAX_TRACKS 4096
@@ -229,6 +228,12 @@ static int find_place(const GArray *layout, const GstNnPlace *place)
     return -1;
 }
 
+static gboolean has_same_ends(const GstNnPlace *line, const GstNnPlace *other)
+{
+    const GstNnPoint *a = line->points, *b = other->points;
+    return a[0].x == b[0].x && a[0].y == b[0].y && a[1].x == b[1].x && a[1].y == b[1].y;
+}
+
 static void move_states(GstNnCounter *self, Track *track, const GArray *layout,
                         GstNnResults *results)
 {
@@ -240,8 +245,7 @@ static void move_states(GstNnCounter *self, Track *track, const GArray *layout,
             leave(self, track, i, results);
         /* A line that moves past a track hasn't been crossed. */
         if (index >= 0 && (place->type == GST_NN_ZONE ||
-                           memcmp(place->points, g_array_index(layout, GstNnPlace, index).points,
-                                  2 * sizeof *place->points) == 0))
+                           has_same_ends(place, &g_array_index(layout, GstNnPlace, index))))
             states[index] = track->states[i];
     }
     g_free(track->states);

@@ -34,8 +34,8 @@ void gst_nn_counter_set_layout(GstNnCounter *self, GArray *layout, GstNnResults 
 void gst_nn_counter_observe(GstNnCounter *self, const GstNnSighting *sighting, double loiter_time,
                             GstNnResults *results);
 /* The time of the track's latest sighting, or NaN if it has none or has ended. */
-double gst_nn_counter_last_seen(const GstNnCounter *self, gint64 track);
-gboolean gst_nn_counter_is_inside(const GstNnCounter *self, gint64 track, guint place);
-void gst_nn_counter_end_track(GstNnCounter *self, gint64 track, GstNnResults *results);
+double gst_nn_counter_last_seen(const GstNnCounter *self, gint64 number);
+gboolean gst_nn_counter_is_inside(const GstNnCounter *self, gint64 number, guint place);
+void gst_nn_counter_end_track(GstNnCounter *self, gint64 number, GstNnResults *results);
 void gst_nn_counter_end_all(GstNnCounter *self, GstNnResults *results);
 void gst_nn_counter_clear(GstNnCounter *self);
