@@ -27,12 +27,12 @@ typedef struct {
     Axis across, down;
     size_t row_bytes;
 
-    uint64_t *totals;         /* MAX_STEP for each cell of one row of cells. */
-    uint16_t *sums;           /* One for each byte of a row. */
-    uint8_t *needs;           /* For each cell. */
-    uint8_t *means;           /* MAX_STEP for each cell. */
-    uint8_t *stretched;       /* A row of the plane for each row of cells. */
-    NnSplineWeights *weights; /* For each position across a cell. */
+    uint64_t *totals;    /* MAX_STEP for each cell of one row of cells. */
+    uint16_t *sums;      /* One for each byte of a row. */
+    uint8_t *needs;      /* For each cell. */
+    uint8_t *means;      /* MAX_STEP for each cell. */
+    uint8_t *stretched;  /* A row of the plane for each row of cells. */
+    uint8_t *weights[3]; /* As in NnCellSpline. */
 } Job;
 
 static Axis make_axis(int pixels, int subsampling, int cell_side)
@@ -56,10 +56,12 @@ static int cell_start(const Axis *axis, int cell)
 /* A quadratic B-spline, whose slope is continuous too, so that the cells don't show. */
 static NnSplineWeights spline_weights(const Axis *axis, int position)
 {
-    const int length = 1 << axis->cell_shift;
-    float t = ((float)(position & (length - 1)) + 0.5F) / (float)length;
-    uint8_t before = (uint8_t)(NN_SPLINE_ONE * 0.5F * (1 - t) * (1 - t) + 0.5F),
-            after = (uint8_t)(NN_SPLINE_ONE * 0.5F * t * t + 0.5F);
+    /* The position's centre is this many half positions from each end of its cell. */
+    const int64_t length = 1 << axis->cell_shift, gone = 2 * (position & (length - 1)) + 1,
+                  to_go = 2 * length - gone, half = 4 * length * length;
+    const int shift = 2 * axis->cell_shift + 3;
+    const uint8_t before = (uint8_t)((NN_SPLINE_ONE * to_go * to_go + half) >> shift),
+                  after = (uint8_t)((NN_SPLINE_ONE * gone * gone + half) >> shift);
     return (NnSplineWeights){before, NN_SPLINE_ONE - before - after, after};
 }
 
@@ -144,14 +146,14 @@ NN_INLINE void stretch_cell(const Job *job, int row, int cell, size_t step)
     const int length =
         job->mode == NN_HIDE_BLUR ? NN_MIN(1 << across->cell_shift, right - left) : 0;
     repeat_position(stretched, left + length, right, means + (size_t)cell * MAX_STEP, step);
-    for (size_t k = 0; k < step && length; k++) {
-        const uint8_t before = means[(size_t)clamp_cell(across, cell - 1) * MAX_STEP + k],
-                      own = means[(size_t)cell * MAX_STEP + k],
-                      after = means[(size_t)clamp_cell(across, cell + 1) * MAX_STEP + k];
-        const NnSplineWeights *weights = job->weights;
-        for (int i = 0; i < length; i++)
-            stretched[(left + i) * step + k] = nn_spline_blend(before, own, after, weights[i]);
+    if (!length)
+        return;
+    NnCellSpline spline = {.step = step};
+    for (int k = 0; k < 3; k++) {
+        spline.means[k] = means + (size_t)clamp_cell(across, cell + k - 1) * MAX_STEP;
+        spline.weights[k] = job->weights[k];
     }
+    job->kernels->blend_cells(&spline, stretched + left * step, length * step);
 }
 
 NN_INLINE void make_stretched_rows(const Job *job, size_t step)
@@ -199,11 +201,23 @@ static void write_rect(const Job *job, NnRect rect)
     }
 }
 
+static void list_weights(const Job *job)
+{
+    const int length = NN_MIN(1 << job->across.cell_shift, job->across.n_positions);
+    for (int x = 0, i = 0; x < length; x++) {
+        const NnSplineWeights weights = spline_weights(&job->across, x);
+        for (int k = 0; k < job->plane->step; k++, i++) {
+            job->weights[0][i] = weights.before;
+            job->weights[1][i] = weights.own;
+            job->weights[2][i] = weights.after;
+        }
+    }
+}
+
 static void hide_in_plane(const Job *job, const NnRect *rects, size_t n_rects)
 {
-    const int cell_length = NN_MIN(1 << job->across.cell_shift, job->across.n_positions);
-    for (int i = 0; i < cell_length && job->mode == NN_HIDE_BLUR; i++)
-        job->weights[i] = spline_weights(&job->across, i);
+    if (job->mode == NN_HIDE_BLUR)
+        list_weights(job);
     switch (job->plane->step) {
     case 1: make_stretched_rows(job, 1); break;
     case 2: make_stretched_rows(job, 2); break;
@@ -220,8 +234,7 @@ static NnStatus assign_scratch(NnHider *hider, Job *job, NnError *error)
     const size_t width = job->across.n_positions, n_columns = job->across.n_cells,
                  n_cells = n_columns * job->down.n_cells, row_bytes = width * MAX_STEP;
     const size_t size = n_columns * MAX_STEP * sizeof *job->totals + row_bytes * sizeof *job->sums +
-                        width * sizeof *job->weights + n_cells * (1 + MAX_STEP) +
-                        job->down.n_cells * row_bytes;
+                        3 * row_bytes + n_cells * (1 + MAX_STEP) + job->down.n_cells * row_bytes;
     if (size > hider->scratch_size) {
         nn_hider_clear(hider);
         hider->scratch = malloc(size);
@@ -232,8 +245,9 @@ static NnStatus assign_scratch(NnHider *hider, Job *job, NnError *error)
     }
     job->totals = hider->scratch;
     job->sums = (uint16_t *)(job->totals + n_columns * MAX_STEP);
-    job->weights = (NnSplineWeights *)(job->sums + row_bytes);
-    job->needs = (uint8_t *)(job->weights + width);
+    for (size_t k = 0; k < 3; k++)
+        job->weights[k] = (uint8_t *)(job->sums + row_bytes) + k * row_bytes;
+    job->needs = job->weights[2] + row_bytes;
     job->means = job->needs + n_cells;
     job->stretched = job->means + n_cells * MAX_STEP;
     return NN_OK;

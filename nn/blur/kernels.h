@@ -19,6 +19,13 @@ typedef struct {
     uint8_t before, own, after;
 } NnSplineWeights;
 
+/* One cell's stretch of a row. For the cell before, itself and the one after, there is a mean for
+ * each byte of a position, and a weight for each byte of the stretch. */
+typedef struct {
+    size_t step; /* The bytes of a position: 1 to 4. */
+    const uint8_t *means[3], *weights[3];
+} NnCellSpline;
+
 typedef struct {
     /* Adds each of `n` columns of bytes to its sum. */
     void (*add_rows)(const uint8_t *rows, ptrdiff_t stride, size_t n_rows, uint16_t *sums,
@@ -26,20 +33,25 @@ typedef struct {
     /* Writes the weighted mean of three rows, none of which overlaps the output. */
     void (*blend_rows)(const uint8_t *before, const uint8_t *own, const uint8_t *after,
                        NnSplineWeights weights, uint8_t *output, size_t n);
+    /* Writes `n` bytes, which are whole positions. */
+    void (*blend_cells)(const NnCellSpline *spline, uint8_t *output, size_t n);
 } NnBlurKernels;
 
 NN_DECLARE_KERNEL_INITS(nn_blur_kernels, NnBlurKernels);
 void nn_blur_kernels_init(NnBlurKernels *kernels, NnSimd simd);
-
-static inline uint8_t nn_spline_blend(uint8_t before, uint8_t own, uint8_t after,
-                                      NnSplineWeights weights)
-{
-    int sum = before * weights.before + own * weights.own + after * weights.after;
-    return (uint8_t)((sum + NN_SPLINE_ONE / 2) >> NN_SPLINE_BITS);
-}
 
 /* In plain C, for what the vector loops leave over. */
 void nn_blur_add_rows(const uint8_t *rows, ptrdiff_t stride, size_t n_rows, uint16_t *sums,
                       size_t n);
 void nn_blur_blend_rows(const uint8_t *before, const uint8_t *own, const uint8_t *after,
                         NnSplineWeights weights, uint8_t *output, size_t n);
+void nn_blur_blend_cells(const NnCellSpline *spline, uint8_t *output, size_t n);
+
+/* A position of 1, 2 or 4 bytes, repeated through a word. */
+static inline uint32_t nn_blur_repeat_position(const uint8_t *bytes, size_t step)
+{
+    uint32_t word = 0;
+    for (size_t i = 0; i < 4; i++)
+        word |= (uint32_t)bytes[i & (step - 1)] << 8 * i;
+    return word;
+}

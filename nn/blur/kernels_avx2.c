@@ -38,13 +38,16 @@ static void add_rows(const uint8_t *rows, ptrdiff_t stride, size_t n_rows, uint1
         nn_blur_add_rows(rows + whole, stride, n_rows, sums + whole, n - whole);
 }
 
-/* Each argument holds pairs of bytes. */
-NN_INLINE __m256i weigh(__m256i before_and_own, __m256i first_weights, __m256i after_and_one,
-                        __m256i second_weights)
+/* The weights are under 128, as a signed multiplication needs. A fourth term does the rounding. */
+NN_INLINE __m256i blend(const __m256i values[3], const __m256i weights[3])
 {
-    return _mm256_srli_epi16(_mm256_add_epi16(_mm256_maddubs_epi16(before_and_own, first_weights),
-                                              _mm256_maddubs_epi16(after_and_one, second_weights)),
-                             NN_SPLINE_BITS);
+    const __m256i one = _mm256_set1_epi8(1), half = _mm256_set1_epi8(NN_SPLINE_ONE / 2);
+#define SUM(unpack)                                                                                \
+    _mm256_add_epi16(                                                                              \
+        _mm256_maddubs_epi16(unpack(values[0], values[1]), unpack(weights[0], weights[1])),        \
+        _mm256_maddubs_epi16(unpack(values[2], one), unpack(weights[2], half)))
+    return _mm256_packus_epi16(_mm256_srli_epi16(SUM(_mm256_unpacklo_epi8), NN_SPLINE_BITS),
+                               _mm256_srli_epi16(SUM(_mm256_unpackhi_epi8), NN_SPLINE_BITS));
 }
 
 static void blend_rows(const uint8_t *before, const uint8_t *own, const uint8_t *after,
@@ -54,23 +57,36 @@ static void blend_rows(const uint8_t *before, const uint8_t *own, const uint8_t 
         nn_blur_blend_rows(before, own, after, weights, output, n);
         return;
     }
-    /* A fourth row of ones carries the rounding. */
-    const __m256i first = _mm256_set1_epi16((int16_t)(weights.before | weights.own << 8)),
-                  second = _mm256_set1_epi16((int16_t)(weights.after | NN_SPLINE_ONE / 2 << 8)),
-                  ones = _mm256_set1_epi8(1);
+    const __m256i factors[] = {_mm256_set1_epi8((char)weights.before),
+                               _mm256_set1_epi8((char)weights.own),
+                               _mm256_set1_epi8((char)weights.after)};
     /* The last step overlaps the one before. */
     for (size_t next = 0; next < n; next += BYTES_PER_STEP) {
         const size_t i = NN_MIN(next, n - BYTES_PER_STEP);
-        __m256i a = load(before + i), b = load(own + i), c = load(after + i);
-        __m256i low =
-                    weigh(_mm256_unpacklo_epi8(a, b), first, _mm256_unpacklo_epi8(c, ones), second),
-                high =
-                    weigh(_mm256_unpackhi_epi8(a, b), first, _mm256_unpackhi_epi8(c, ones), second);
-        _mm256_storeu_si256((void *)(output + i), _mm256_packus_epi16(low, high));
+        const __m256i values[] = {load(before + i), load(own + i), load(after + i)};
+        _mm256_storeu_si256((void *)(output + i), blend(values, factors));
+    }
+}
+
+static void blend_cells(const NnCellSpline *spline, uint8_t *output, size_t n)
+{
+    const NnCellSpline s = *spline;
+    if (n < BYTES_PER_STEP || s.step == 3) {
+        nn_blur_blend_cells(spline, output, n);
+        return;
+    }
+    __m256i means[3];
+    for (int k = 0; k < 3; k++)
+        means[k] = _mm256_set1_epi32((int)nn_blur_repeat_position(s.means[k], s.step));
+    for (size_t next = 0; next < n; next += BYTES_PER_STEP) {
+        const size_t i = NN_MIN(next, n - BYTES_PER_STEP);
+        const __m256i weights[] = {load(s.weights[0] + i), load(s.weights[1] + i),
+                                   load(s.weights[2] + i)};
+        _mm256_storeu_si256((void *)(output + i), blend(means, weights));
     }
 }
 
 void NN_ISA_NAME(nn_blur_kernels)(NnBlurKernels *kernels)
 {
-    *kernels = (NnBlurKernels){add_rows, blend_rows};
+    *kernels = (NnBlurKernels){add_rows, blend_rows, blend_cells};
 }

@@ -35,11 +35,16 @@ static void add_rows(const uint8_t *rows, ptrdiff_t stride, size_t n_rows, uint1
         nn_blur_add_rows(rows + whole, stride, n_rows, sums + whole, n - whole);
 }
 
-NN_INLINE uint8x8_t weigh(uint8x8_t before, uint8x8_t own, uint8x8_t after, NnSplineWeights weights)
+NN_INLINE uint8x16_t blend(const uint8x16_t values[3], const uint8x16_t weights[3])
 {
-    uint16x8_t sum = vmull_u8(before, vdup_n_u8(weights.before));
-    sum = vmlal_u8(sum, own, vdup_n_u8(weights.own));
-    return vrshrn_n_u16(vmlal_u8(sum, after, vdup_n_u8(weights.after)), NN_SPLINE_BITS);
+    uint16x8_t low = vmull_u8(vget_low_u8(values[0]), vget_low_u8(weights[0])),
+               high = vmull_u8(vget_high_u8(values[0]), vget_high_u8(weights[0]));
+#pragma GCC unroll 2
+    for (int k = 1; k < 3; k++) {
+        low = vmlal_u8(low, vget_low_u8(values[k]), vget_low_u8(weights[k]));
+        high = vmlal_u8(high, vget_high_u8(values[k]), vget_high_u8(weights[k]));
+    }
+    return vcombine_u8(vrshrn_n_u16(low, NN_SPLINE_BITS), vrshrn_n_u16(high, NN_SPLINE_BITS));
 }
 
 static void blend_rows(const uint8_t *before, const uint8_t *own, const uint8_t *after,
@@ -49,17 +54,35 @@ static void blend_rows(const uint8_t *before, const uint8_t *own, const uint8_t 
         nn_blur_blend_rows(before, own, after, weights, output, n);
         return;
     }
+    const uint8x16_t factors[] = {vdupq_n_u8(weights.before), vdupq_n_u8(weights.own),
+                                  vdupq_n_u8(weights.after)};
     /* The last step overlaps the one before. */
     for (size_t next = 0; next < n; next += BYTES_PER_STEP) {
         const size_t i = NN_MIN(next, n - BYTES_PER_STEP);
-        uint8x16_t a = vld1q_u8(before + i), b = vld1q_u8(own + i), c = vld1q_u8(after + i);
-        vst1q_u8(output + i,
-                 vcombine_u8(weigh(vget_low_u8(a), vget_low_u8(b), vget_low_u8(c), weights),
-                             weigh(vget_high_u8(a), vget_high_u8(b), vget_high_u8(c), weights)));
+        const uint8x16_t values[] = {vld1q_u8(before + i), vld1q_u8(own + i), vld1q_u8(after + i)};
+        vst1q_u8(output + i, blend(values, factors));
+    }
+}
+
+static void blend_cells(const NnCellSpline *spline, uint8_t *output, size_t n)
+{
+    const NnCellSpline s = *spline;
+    if (n < BYTES_PER_STEP || s.step == 3) {
+        nn_blur_blend_cells(spline, output, n);
+        return;
+    }
+    uint8x16_t means[3];
+    for (int k = 0; k < 3; k++)
+        means[k] = vreinterpretq_u8_u32(vdupq_n_u32(nn_blur_repeat_position(s.means[k], s.step)));
+    for (size_t next = 0; next < n; next += BYTES_PER_STEP) {
+        const size_t i = NN_MIN(next, n - BYTES_PER_STEP);
+        const uint8x16_t weights[] = {vld1q_u8(s.weights[0] + i), vld1q_u8(s.weights[1] + i),
+                                      vld1q_u8(s.weights[2] + i)};
+        vst1q_u8(output + i, blend(means, weights));
     }
 }
 
 void NN_ISA_NAME(nn_blur_kernels)(NnBlurKernels *kernels)
 {
-    *kernels = (NnBlurKernels){add_rows, blend_rows};
+    *kernels = (NnBlurKernels){add_rows, blend_rows, blend_cells};
 }

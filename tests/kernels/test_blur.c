@@ -56,14 +56,45 @@ static void check_blend(size_t n, NnSplineWeights weights, bool is_white)
         g_assert_cmpmem(outputs[1], n, rows[0], n);
 }
 
+static NnSplineWeights random_weights(void)
+{
+    uint8_t before = g_random_int_range(1, 65), after = g_random_int_range(0, 65);
+    return (NnSplineWeights){before, NN_SPLINE_ONE - before - after, after};
+}
+
 static void test_blend_rows(void)
 {
     FOR_LENGTHS (n, 1)
-        for (int i = 0; i < 4; i++) {
-            uint8_t before = g_random_int_range(1, 65), after = g_random_int_range(0, 65);
-            check_blend(n, (NnSplineWeights){before, NN_SPLINE_ONE - before - after, after},
-                        i == 0);
-        }
+        for (int i = 0; i < 4; i++)
+            check_blend(n, random_weights(), i == 0);
+}
+
+static void check_cells(size_t n, size_t step, bool at_start)
+{
+    NnCellSpline spline = {.step = step};
+    uint8_t *weights[3], *outputs[2];
+    for (int k = 0; k < 3; k++) {
+        spline.means[k] = guard_alloc(step, at_start);
+        spline.weights[k] = weights[k] = guard_alloc(n, at_start);
+    }
+    for (size_t i = 0; i < n; i++) {
+        NnSplineWeights chosen = random_weights();
+        weights[0][i] = chosen.before;
+        weights[1][i] = chosen.own;
+        weights[2][i] = chosen.after;
+    }
+    for (int side = 0; side < 2; side++) {
+        outputs[side] = guard_alloc(n, at_start);
+        kernels_of(side).blend_cells(&spline, outputs[side], n);
+    }
+    g_assert_cmpmem(outputs[1], n, outputs[0], n);
+}
+
+static void test_blend_cells(void)
+{
+    FOR_LENGTHS (n, 1)
+        for (size_t step = 1; step <= 4; step++)
+            check_cells(n * step, step, n % 2);
 }
 
 int main(int argc, char **argv)
@@ -71,5 +102,6 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     add_kernel_test("add-rows", test_add_rows);
     add_kernel_test("blend-rows", test_blend_rows);
+    add_kernel_test("blend-cells", test_blend_cells);
     return g_test_run();
 }
