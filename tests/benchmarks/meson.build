@@ -27,7 +27,7 @@ if get_option('benchmarks').enabled()
       peer_flags += '-DHAVE_' + name
     endif
   endforeach
-  executable('measure', 'benchmark.c', 'frames.c', 'overlay.c', 'pipelines.c', 'race.c',
+  executable('measure', 'benchmark.c', 'frames.c', 'hiding.c', 'overlay.c', 'pipelines.c', 'race.c',
     'results.c', 'tensors.c', setups,
     c_args: peer_flags, dependencies: test_deps, link_with: [support] + peer_libraries)
 endif

@@ -3,6 +3,7 @@
  * scales or warps NV12's planes first. */
 #include <opencv2/imgproc.hpp>
 
+#include "tests/benchmarks/hiding.h"
 #include "tests/benchmarks/normalize_loop.h"
 
 namespace
@@ -107,3 +108,20 @@ void release(void *made)
 } // namespace
 
 const Peer opencv_peer = {make, run, release};
+
+/* INTER_AREA has a fast path for whole ratios, so the means come from whole cells only. */
+void opencv_hide(uint8_t *frame, int width, int height, HiddenRect rect, bool blurs)
+{
+    static cv::Mat cells;
+    const cv::Size count(rect.width / rect.cell_side, rect.height / rect.cell_side);
+    cv::setNumThreads(1);
+    for (const int share : {1, 2}) {
+        const cv::Mat plane(height / share, width / share, CV_8UC(share),
+                            frame + (share - 1) * width * height);
+        cv::Mat part = plane(cv::Rect(rect.x / share, rect.y / share, rect.width / share,
+                                      rect.height / share));
+        cv::resize(part(cv::Rect({}, count * (rect.cell_side / share))), cells, count, 0, 0,
+                   cv::INTER_AREA);
+        cv::resize(cells, part, part.size(), 0, 0, blurs ? cv::INTER_LINEAR : cv::INTER_NEAREST);
+    }
+}

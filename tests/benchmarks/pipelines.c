@@ -3,6 +3,7 @@
 #include <gst/video/video.h>
 #include <stdio.h>
 
+#include "tests/benchmarks/hiding.h"
 #include "tests/benchmarks/overlay.h"
 #include "tests/benchmarks/race.h"
 #include "tests/benchmarks/results.h"
@@ -100,6 +101,8 @@ void measure_pipelines(void)
         measure_many();
     if (is_wanted("overlay"))
         measure_overlay();
+    if (is_wanted("hiding"))
+        measure_hiding();
     if (is_wanted("results"))
         measure_results();
     if (is_wanted("text"))

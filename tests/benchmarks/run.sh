@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 # Times the elements beside their peers, and prints the tables that are named, or all:
 #   frames ratios padding views sweep scaling norms channels operators numpy text overlay results
-#   inference load model tracking pipelines photos mediapipe gstreamer
+#   hiding heads inference load model tracking pipelines photos mediapipe gstreamer
 # The last needs root.
 # On ARM, `prefetch` times a build without prefetching too. On x86-64, `arm` counts instructions and
 # models cycles for emulated ARM CPUs. All of it is also left in build-benchmarks/report.md.
@@ -36,7 +36,7 @@ else
     say "Leaving out oneDNN."
 fi
 options+=("-Dcpp_args=$cpp_args" "-Dc_link_args=$link_args" "-Dcpp_link_args=$link_args")
-if { wanted model || wanted pipelines || wanted photos; } && runtime=$("$fetch" runtime); then
+if { wanted model || wanted heads || wanted pipelines || wanted photos; } && runtime=$("$fetch" runtime); then
     options+=("-Dcmake_prefix_path=$runtime" -Donnx=enabled)
     if wanted model; then
         NN_MODEL=$("$fetch" onnx timm/resnet18.a1_in1k)
@@ -78,6 +78,11 @@ print_tables() {
         "$build/tests/benchmarks/tracking-benchmark"
         NN_BUILD=$build "$root/tests/benchmarks/trackers.sh" video
         NN_BUILD=$build "$root/tests/benchmarks/trackers.sh" | grep -v '^ok '
+    fi
+    if wanted heads; then
+        need_packages python3-{opencv,gi,gst-1.0}
+        "$fetch" litert >/dev/null
+        /usr/bin/python3 "$root/tests/benchmarks/hidden_heads.py" yolox-nano fastestdet ssd-mobilenet
     fi
     if wanted pipelines; then
         NN_BUILD=$build "$root/tests/benchmarks/whole_pipelines.sh"

@@ -281,11 +281,11 @@ static void gst_nn_blur_class_init(GstNnBlurClass *klass)
                                "nanoseconds; a frame with no newer result is hidden whole",
                                GST_SECOND),
         gst_nn_bool_property("invert", "Hide all but those objects", FALSE),
-        gst_nn_follows_stream(gst_nn_int_property(
+        gst_nn_int_property(
             "cells",
             "The most cells across an object's shorter side, or with invert the frame's; unset, 16 "
             "with invert",
-            "1 to " G_STRINGIFY(MAX_CELLS), OBJECT_CELLS)),
+            "1 to " G_STRINGIFY(MAX_CELLS), OBJECT_CELLS),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(properties); i++)
         gst_nn_add_property(klass, &klass->schema, properties[i]);
