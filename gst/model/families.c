@@ -21,11 +21,9 @@ const char *const *gst_nn_family_names(void)
 }
 
 /* A free batch counts as 1. */
-static gboolean has_output(const GstNnSpec *outputs, int index, NnShape wanted)
+static gboolean has_first_output(const GstNnSpec *outputs, NnShape wanted)
 {
-    if (index >= outputs->count)
-        return FALSE;
-    NnShape shape = outputs->tensors[index].shape;
+    NnShape shape = outputs->tensors[0].shape;
     shape.dims[0] = MAX(shape.dims[0], 1);
     return nn_shape_equal(&shape, &wanted);
 }
@@ -33,7 +31,7 @@ static gboolean has_output(const GstNnSpec *outputs, int index, NnShape wanted)
 /* The face mesh in MediaPipe's .task bundle, with 478 points of three values. */
 static gboolean has_iris_landmarks(const GstNnSpec *outputs)
 {
-    return outputs->count > 1 && has_output(outputs, 0, (NnShape){4, {1, 1, 1, 1434}});
+    return outputs->count > 1 && has_first_output(outputs, (NnShape){4, {1, 1, 1, 1434}});
 }
 
 static gboolean has_yunet_names(const GstNnSpec *outputs)
@@ -55,12 +53,9 @@ const char *gst_nn_family_recognize(const char *title, const GstNnSpec *outputs)
         {"Face landmarks detection", "face-mesh"},   {"Multi Hand Detection", "palm"},
         {"HandLandmarkDetector", "hand-landmarks"},
     };
-    /* MediaPipe's body detector has the title of its face detector, and its landmarks none. */
-    if (has_output(outputs, 0, (NnShape){3, {1, 2254, 12}}))
+    /* MediaPipe's body detector has the title of its full-range face detector. */
+    if (outputs->count == 2 && has_first_output(outputs, (NnShape){3, {1, 2254, 12}}))
         return "pose-detector";
-    if (has_output(outputs, 0, (NnShape){2, {1, 195}}) &&
-        has_output(outputs, 3, (NnShape){4, {1, 64, 64, 39}}))
-        return "pose-landmarks";
     for (size_t i = 0; i < G_N_ELEMENTS(titles); i++)
         if (g_str_equal(title, titles[i].title))
             return titles[i].family;

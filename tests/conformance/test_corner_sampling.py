@@ -18,7 +18,9 @@ def smooth_picture(rng, size):
 
 def by_opencv(picture, center, side, degrees, border):
     corners = cv2.boxPoints((center, (side, side), degrees))
-    matrix = cv2.getPerspectiveTransform(corners, floats([0, SIDE], [0, 0], [SIDE, 0], [SIDE, SIDE]))
+    matrix = cv2.getPerspectiveTransform(
+        corners, floats([0, SIDE], [0, 0], [SIDE, 0], [SIDE, SIDE])
+    )
     return cv2.warpPerspective(picture.astype("f4"), matrix, (SIDE, SIDE), borderMode=border)
 
 
@@ -39,7 +41,9 @@ def test_a_letterbox(rng, size):
 @pytest.mark.parametrize("size", [(172, 99), (92, 201)])
 def test_a_box_over_the_padding_reaches_the_frame_s_edges(size):
     convert = f"half-pixel=false width={SIDE} height={SIDE} fit=letterbox"
-    (found,) = line(stage(convert, planted(floats([[0, 0, 1, 1, 0.9, 0]]))), blank(*size))["objects"]
+    (found,) = line(stage(convert, planted(floats([[0, 0, 1, 1, 0.9, 0]]))), blank(*size))[
+        "objects"
+    ]
     assert found["box"] == pytest.approx([0, 0, *size], abs=1e-3)
 
 

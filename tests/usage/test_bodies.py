@@ -50,7 +50,7 @@ def man():
 
 
 def error_of(ours, theirs):
-    """The mean over the points that MediaPipe calls visible, as a fraction of its torso's length."""
+    """The mean over the points that MediaPipe calls visible, in lengths of its torso."""
     ours, theirs = np.array(ours)[:, :2], np.array(theirs)
     torso = np.linalg.norm(theirs[SHOULDERS, :2].mean(0) - theirs[HIPS, :2].mean(0))
     return np.linalg.norm(ours - theirs[:, :2], axis=1)[theirs[:, 2] > 0.5].mean() / torso
@@ -181,7 +181,9 @@ def test_the_detector_s_box_holds_the_body_and_not_only_the_face(still):
     ids=["upside down", "anamorphic"],
 )
 def test_frames_that_are_not_stored_as_they_are_shown(tmp_path, between, to_stored):
-    clip = save_clip(tmp_path / "clip", [render(man(), pose(MAN, 35, 0.9, (384, 216)), (768, 432))] * 3)
+    clip = save_clip(
+        tmp_path / "clip", [render(man(), pose(MAN, 35, 0.9, (384, 216)), (768, 432))] * 3
+    )
     for (plain,), (body,) in zip(people_in(clip), people_in(f"{clip} ! {between}"), strict=True):
         shown = points_of(body) / to_stored + np.less(to_stored, 0) * [768, 432]
         assert error_of(shown, plain["keypoints"]) < 0.08

@@ -79,7 +79,7 @@ static double distance_between(GstNnBox first, GstNnBox second)
 void gst_nn_reject_duplicate_views(const GstNnCropRecipe *recipe, GstNnViewDetections *views,
                                    const gboolean *is_preferred, guint n_views)
 {
-    g_autofree GstNnBox *bounds = g_new0(GstNnBox, n_views);
+    GstNnBox *bounds = g_new0(GstNnBox, n_views);
     for (guint i = 0; i < n_views; i++) {
         const GstNnPart *own = gst_nn_view_find_landmarks(&views[i]);
         if (own)
@@ -97,4 +97,5 @@ void gst_nn_reject_duplicate_views(const GstNnCropRecipe *recipe, GstNnViewDetec
             own = wins ? own : NULL;
         }
     }
+    g_free(bounds);
 }

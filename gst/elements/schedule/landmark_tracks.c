@@ -410,10 +410,11 @@ static gboolean is_of_neighbour(const GstNnLandmarkTracks *self, const GstNnResu
 /* Leaves one view for each object, with the points that users get. */
 static void finish_views(const GstNnLandmarkTracks *self, GstNnViewDetections *views, guint n_views)
 {
-    g_autofree gboolean *has_track = g_new(gboolean, n_views);
+    gboolean *has_track = g_new(gboolean, n_views);
     for (guint i = 0; i < n_views; i++)
         has_track[i] = find_track(self, views[i].region.track) >= 0;
     gst_nn_reject_duplicate_views(self->recipe, views, has_track, n_views);
+    g_free(has_track);
     for (guint i = 0; i < n_views; i++) {
         GstNnPart *landmarks = gst_nn_view_find_landmarks(&views[i]);
         if (!landmarks)
