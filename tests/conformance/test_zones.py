@@ -324,7 +324,7 @@ def random_places(rng):
         # Corners in this order go clockwise on the screen, so the inside is on each side's right.
         angles = (np.arange(5) + rng.uniform(0, 0.5, 5)) * 2 * np.pi / 5
         ring = np.stack([np.cos(angles), np.sin(angles)], 1) * [60, 130]
-        places[f"zone {i}"] = ring + [rng.uniform(120, 280), 150]
+        places[f"zone {i}"] = ring + np.array([rng.uniform(120, 280), 150])
     return places
 
 
