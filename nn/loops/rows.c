@@ -35,9 +35,8 @@ static NnAffine affine_of(const NnPlan *plan, const NnBuffers *buffers, size_t r
     return (NnAffine){moments.mean, scale * self->gamma, self->beta};
 }
 
-/* The weight at `first` is that of the element at `at`. */
 NN_INLINE void apply(const Rows *self, NnAffine affine, const NnBuffers *buffers, size_t at,
-                     size_t first, size_t n)
+                     size_t n)
 {
     const NnAffineLoop *loop = &self->loop;
     if (!self->period) {
@@ -49,13 +48,13 @@ NN_INLINE void apply(const Rows *self, NnAffine affine, const NnBuffers *buffers
     const char *gamma = self->weights[wide][0], *beta = self->weights[wide][1];
     for (size_t end = at + n; at < end; at += n) {
         NnBlock block;
+        size_t first = at % self->period;
         n = NN_MIN(NN_MIN(NN_BLOCK, self->period - first), end - at);
         void *y = nn_target(precision, &loop->out, buffers->outputs[0], at, &block);
         precision->norm.affine_then_weights(
             nn_read(precision, &loop->in, buffers->inputs[0], at, n, &block), y, n, &affine,
             gamma + first * precision->size, beta + first * precision->size, loop->clamp);
         nn_write(precision, &loop->out, buffers->outputs[0], at, n, y);
-        first = first + n == self->period ? 0 : first + n;
     }
 }
 
@@ -74,7 +73,7 @@ static void run_fused(const NnPlan *plan, const NnBuffers *buffers, size_t begin
         for (size_t i = 0; i < count; i++)
             affines[i] = affine_of(plan, buffers, row + i, moments[i]);
         for (size_t i = 0; i < count; i++)
-            apply(self, affines[i], buffers, (row + i) * length, 0, length);
+            apply(self, affines[i], buffers, (row + i) * length, length);
     }
 }
 
@@ -114,8 +113,7 @@ static void apply_chunks(const NnPlan *plan, const NnBuffers *buffers, size_t be
     const Rows *self = plan->data;
     for (size_t unit = begin; unit < end; unit++) {
         NnSpan chunk = chunk_of(self, unit);
-        apply(self, self->affines[unit / self->chunks], buffers, chunk.at,
-              self->period ? chunk.at % self->period : 0, chunk.n);
+        apply(self, self->affines[unit / self->chunks], buffers, chunk.at, chunk.n);
     }
 }
 
