@@ -209,14 +209,18 @@ def test_a_mask_is_widened_by_the_margin_of_its_thickness():
     assert (output[distance <= 8] == 0).all() and (output[distance > 10] == 99).all()
 
 
-def test_someone_who_drops_out_of_a_segment_is_held():
+@pytest.mark.parametrize("returns", [False, True])
+def test_someone_who_drops_out_of_a_segment_is_held_and_the_others_do_not_grow(returns):
     ends, middle = disc(10, 40, 8) | disc(118, 40, 8), disc(64, 40, 8)
     moved = np.roll(ends | middle, 2, 0)
-    line = f"{segmenter(ends | middle, moved, ends, ends)} ! nnblur mode=fill margin=0"
-    outputs = blurred(line, *(gray(GREY, pts=time) for time in (0, 0.03, 0.06, 1.1)))
+    last = ends | middle if returns else ends
+    line = f"{segmenter(ends | middle, moved, ends, last, ends)} ! nnblur mode=fill margin=0"
+    outputs = blurred(line, *(gray(GREY, pts=time) for time in (0, 0.03, 0.06, 0.5, 1.6)))
     assert np.array_equal(outputs[1] == 0, moved)
-    assert not outputs[2][moved].any()
-    assert np.array_equal(outputs[3] == 0, ends)
+    assert not outputs[2][ends | np.roll(middle, 2, 0)].any()
+    assert np.array_equal(outputs[3][:, :30] == 0, ends[:, :30])
+    assert np.array_equal(outputs[3] == 0, last) if returns else not outputs[3][disc(64, 42, 20)].any()
+    assert np.array_equal(outputs[4] == 0, ends)
 
 
 def test_a_label_that_the_model_leaves_out_is_refused():

@@ -195,7 +195,8 @@ static NnStatus process(GstNnVideoFilter *filter, GstNnVideoFrame *frame, NnErro
     if (isnan(self->continuous_since) ||
         !gst_nn_rect_equal(self->sightings.frame, frame->results->frame))
         self->continuous_since = now;
-    gst_nn_sightings_update(&self->sightings, frame->results, now, settings->hold);
+    gst_nn_sightings_update(&self->sightings, frame->results,
+                            labels_are_certain ? &self->targets : NULL, now, settings->hold);
     const char *doubt = doubt_results(self, frame->results, settings->hold);
     if (!doubt && self->sightings.has_overflowed && !settings->style.inverts)
         doubt = "too many objects are being held";

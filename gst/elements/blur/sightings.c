@@ -5,47 +5,32 @@
 
 #include <math.h>
 
+#include "gst/elements/blur/segments.h"
+
 #define LEAST_IOU 0.3
 /* A box that has shrunk by more may have lost the head. The default margin makes up for this much.
  */
 #define MOST_SHRINKAGE 1.4
 /* How far a segment's outline may wander, as a fraction of its thickness. */
 #define OUTLINE_TOLERANCE 0.2
-#define SAMPLED_LINES 32
 #define MAX_LOST 1024
 #define TIME_TOLERANCE 1e-6
 
+/* Also true of a lost piece of a segment, which has only a box. */
 static gboolean is_segment(const GstNnObject *object)
 {
-    return object->id < 0 && gst_nn_object_get(object, &gst_nn_mask_kind);
+    return object->id < 0;
 }
 
-static int sampled_line(int start, int length, int index)
+static const GstNnMask *mask_of(const GstNnObject *object)
 {
-    return start + (2 * index + 1) * length / (2 * SAMPLED_LINES);
+    return gst_nn_object_get(object, &gst_nn_mask_kind);
 }
 
-static int longest_run(const GstNnMask *mask, gboolean of_columns)
-{
-    const NnRect bounds = of_columns ? nn_rect_transposed(mask->bounds) : mask->bounds;
-    g_autofree int *edges = gst_nn_mask_new_edges(mask);
-    int longest = 1;
-    for (int i = 0; i < SAMPLED_LINES; i++) {
-        int line = sampled_line(bounds.y, bounds.height, i);
-        for (size_t k = 0, count = gst_nn_mask_runs(mask, of_columns, line, edges); k < count;
-             k += 2)
-            longest = MAX(longest, edges[k + 1] - edges[k]);
-    }
-    return longest;
-}
-
-/* A segment holds all the objects of its class, so its box says little about any one's size. */
 static double measure(const GstNnObject *object)
 {
-    if (!is_segment(object))
-        return MIN(object->box.width, object->box.height);
-    const GstNnMask *mask = gst_nn_object_get(object, &gst_nn_mask_kind);
-    return fmin(longest_run(mask, FALSE), longest_run(mask, TRUE));
+    return is_segment(object) && mask_of(object) ? gst_nn_segment_thickness(mask_of(object))
+                                                 : MIN(object->box.width, object->box.height);
 }
 
 /* A second model's mask may be older than the box that it belongs to. */
@@ -61,51 +46,44 @@ static GstClockTime age_of(const GstNnObject *object, const GstNnResults *result
     return age;
 }
 
-static void add_found(GArray *list, const GPtrArray *objects, const GstNnResults *results,
-                      double now)
+static void add_sighting(GArray *list, GstNnObject *object, double found_at)
 {
-    for (guint i = 0; i < objects->len; i++) {
-        GstNnObject *object = objects->pdata[i];
-        GstNnSighting sighting = {.object = gst_nn_object_ref(object),
-                                  .found_at = now - (double)age_of(object, results) / GST_SECOND,
-                                  .size = measure(object)};
-        g_array_append_val(list, sighting);
-    }
+    GstNnSighting sighting = {gst_nn_object_ref(object), found_at, measure(object)};
+    g_array_append_val(list, sighting);
 }
 
-/* Whether the mask, in this row or in one up to `reach` away, spans these columns to within
- * `reach`. */
-static gboolean is_near_run(const GstNnMask *mask, int row, int left, int right, int reach,
-                            int *edges)
+static void add_found(GArray *list, GstNnObject *object, const GstNnResults *results, double now)
 {
-    const int rows[] = {row, row - reach, row + reach, row - reach / 2, row + reach / 2};
-    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
-        int covered = left;
-        for (size_t k = 0, count = gst_nn_mask_runs(mask, FALSE, rows[i], edges); k < count; k += 2)
-            if (edges[k] - reach <= covered)
-                covered = MAX(covered, edges[k + 1] + reach);
-        if (covered >= right)
-            return TRUE;
-    }
-    return FALSE;
+    add_sighting(list, object, now - (double)age_of(object, results) / GST_SECOND);
 }
 
-/* One of the people in a segment may drop out of it, and leave its box as it was. */
-static gboolean segment_covers(const GstNnSighting *found, const GstNnSighting *earlier)
+/* One of the people in a segment may drop out of it. So an earlier segment is replaced, except for
+ * a box around each piece that has gone. */
+static void replace_segments(GArray *earlier, const GstNnSighting *found)
 {
-    const GstNnMask *mask = gst_nn_object_get(found->object, &gst_nn_mask_kind),
-                    *old = gst_nn_object_get(earlier->object, &gst_nn_mask_kind);
-    g_autofree int *edges = gst_nn_mask_new_edges(mask), *old_edges = gst_nn_mask_new_edges(old);
-    /* More would take a neighbour for the one that has gone. */
-    double moved = CLAMP(GST_NN_UNSEEN_SPEED * (found->found_at - earlier->found_at), 0, 0.5);
-    int reach = (int)ceil((OUTLINE_TOLERANCE + moved) * earlier->size);
-    for (int i = 0; i < SAMPLED_LINES; i++) {
-        int row = sampled_line(old->bounds.y, old->bounds.height, i);
-        for (size_t k = 0, count = gst_nn_mask_runs(old, FALSE, row, old_edges); k < count; k += 2)
-            if (!is_near_run(mask, row, old_edges[k], old_edges[k + 1], reach, edges))
-                return FALSE;
+    const GstNnMask *mask = mask_of(found->object);
+    for (guint i = earlier->len; mask && i-- > 0;) {
+        const GstNnSighting old = g_array_index(earlier, GstNnSighting, i);
+        const GstNnClass *class = &old.object->class;
+        if (!is_segment(old.object) || !g_str_equal(class->label, found->object->class.label))
+            continue;
+        /* With more, a neighbour would be taken for the one that has gone. */
+        double moved = CLAMP(GST_NN_UNSEEN_SPEED * (found->found_at - old.found_at), 0, 0.5);
+        int reach = (int)ceil((OUTLINE_TOLERANCE + moved) * old.size);
+        if (!mask_of(old.object)) {
+            if (gst_nn_segment_covers(mask, gst_nn_box_to_pixels(old.object->box), reach))
+                g_array_remove_index_fast(earlier, i);
+            continue;
+        }
+        g_autoptr(GArray) pieces =
+            gst_nn_segment_find_lost_pieces(mask, mask_of(old.object), reach);
+        for (guint k = 0; k < pieces->len; k++) {
+            g_autoptr(GstNnObject) piece = gst_nn_object_new(class->label, class->number, NAN);
+            piece->box = gst_nn_box_of_rect(g_array_index(pieces, NnRect, k));
+            add_sighting(earlier, piece, old.found_at);
+        }
+        g_array_remove_index_fast(earlier, i);
     }
-    return TRUE;
 }
 
 /* How well two objects match, or 0 if they may be different ones. */
@@ -123,21 +101,14 @@ static double likeness(const GstNnObject *found, const GstNnObject *earlier)
 }
 
 /* An object replaces one earlier sighting at most, so whoever has walked behind it stays held. */
-static void remove_replaced(GArray *earlier, const GstNnSighting *found)
+static void replace_object(GArray *earlier, const GstNnObject *found)
 {
     double best_likeness = 0;
     guint best = 0;
-    for (guint i = earlier->len; i-- > 0;) {
-        const GstNnSighting *other = &g_array_index(earlier, GstNnSighting, i);
-        if (!is_segment(found->object)) {
-            double alike = likeness(found->object, other->object);
-            best = alike > best_likeness ? i : best;
-            best_likeness = MAX(best_likeness, alike);
-        } else if (is_segment(other->object) &&
-                   g_str_equal(found->object->class.label, other->object->class.label) &&
-                   segment_covers(found, other)) {
-            g_array_remove_index_fast(earlier, i);
-        }
+    for (guint i = 0; i < earlier->len; i++) {
+        double alike = likeness(found, g_array_index(earlier, GstNnSighting, i).object);
+        best = alike > best_likeness ? i : best;
+        best_likeness = MAX(best_likeness, alike);
     }
     if (best_likeness > 0)
         g_array_remove_index_fast(earlier, best);
@@ -169,19 +140,25 @@ static GArray *new_list(void)
     return list;
 }
 
-void gst_nn_sightings_update(GstNnSightings *sightings, const GstNnResults *results, double now,
-                             double hold)
+void gst_nn_sightings_update(GstNnSightings *sightings, const GstNnResults *results,
+                             const GstNnTargets *targets, double now, double hold)
 {
     g_autoptr(GArray) earlier = sightings->list ? sightings->list : new_list();
     if (!gst_nn_rect_equal(sightings->frame, results->frame))
         rescale(earlier, sightings->frame, results->frame);
     sightings->frame = results->frame;
     GArray *list = sightings->list = new_list();
-    add_found(list, results->objects, results, now);
-    add_found(list, results->segments, results, now);
+    for (guint i = 0; i < results->objects->len; i++) {
+        add_found(list, results->objects->pdata[i], results, now);
+        replace_object(earlier, results->objects->pdata[i]);
+    }
+    for (guint i = 0; i < results->segments->len; i++) {
+        if (targets && !gst_nn_targets_include(targets, results->segments->pdata[i]))
+            continue;
+        add_found(list, results->segments->pdata[i], results, now);
+        replace_segments(earlier, &g_array_index(list, GstNnSighting, list->len - 1));
+    }
     const guint n_found = sightings->n_current = list->len;
-    for (guint i = 0; i < n_found; i++)
-        remove_replaced(earlier, &g_array_index(list, GstNnSighting, i));
 
     for (guint i = 0; i < earlier->len; i++) {
         GstNnSighting lost = g_array_index(earlier, GstNnSighting, i);

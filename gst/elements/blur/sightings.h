@@ -2,7 +2,7 @@
 /* A frame's objects and segments, and those of earlier frames that have not been found again. */
 #pragma once
 
-#include "gst/nn/results/store.h"
+#include "gst/elements/blur/targets.h"
 
 /* How fast an object is taken to move while no model sees it, in its own size per second. A walker
  * does about this. */
@@ -23,7 +23,8 @@ typedef struct {
     double overflowed_at;    /* most recently at this time. */
 } GstNnSightings;
 
-/* Adds the frame's objects, and lets go of those that were last found over `hold` seconds ago. */
-void gst_nn_sightings_update(GstNnSightings *sightings, const GstNnResults *results, double now,
-                             double hold);
+/* Adds the frame's objects, and lets go of those that were last found over `hold` seconds ago.
+ * Segments are costly to follow, so with `targets` only those are added. */
+void gst_nn_sightings_update(GstNnSightings *sightings, const GstNnResults *results,
+                             const GstNnTargets *targets, double now, double hold);
 void gst_nn_sightings_clear(GstNnSightings *sightings);
