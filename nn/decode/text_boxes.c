@@ -55,8 +55,7 @@ static size_t find_hull(const Point *outline, size_t count, Point *hull)
     return n - 1;
 }
 
-/* The least rectangle around a hull that has a side along this edge. Its angle is left for later.
- */
+/* The least rectangle around a hull that has a side along this edge. */
 static NnTextBox bound_along(const Point *hull, size_t n_edges, Point edge)
 {
     int64_t least[2] = {INT64_MAX, INT64_MAX}, most[2] = {INT64_MIN, INT64_MIN};
@@ -73,7 +72,8 @@ static NnTextBox bound_along(const Point *hull, size_t n_edges, Point edge)
     return (NnTextBox){.center_x = (along * edge.x - across * edge.y) / squared,
                        .center_y = (along * edge.y + across * edge.x) / squared,
                        .width = (double)(most[0] - least[0]) / length,
-                       .height = (double)(most[1] - least[1]) / length};
+                       .height = (double)(most[1] - least[1]) / length,
+                       .angle = atan2(edge.y, edge.x)};
 }
 
 /* The rectangle of least area has a side along one of the hull's edges. A hull of whole points has
@@ -81,20 +81,12 @@ static NnTextBox bound_along(const Point *hull, size_t n_edges, Point edge)
 static NnTextBox find_least_rectangle(const Point *hull, size_t n_edges)
 {
     NnTextBox best = {.width = INFINITY, .height = INFINITY};
-    Point direction = {0};
     for (size_t i = 0; i < n_edges; i++) {
         Point edge = {hull[i + 1].x - hull[i].x, hull[i + 1].y - hull[i].y};
         NnTextBox box = bound_along(hull, n_edges, edge);
-        if (box.width * box.height < best.width * best.height - EPSILON) {
+        if (box.width * box.height < best.width * best.height - EPSILON)
             best = box;
-            direction = edge;
-        }
     }
-    if (best.width * abs(direction.x) < best.height * abs(direction.y)) {
-        best = (NnTextBox){best.center_x, best.center_y, best.height, best.width};
-        direction = (Point){direction.y, -direction.x};
-    }
-    best.angle = direction.y ? atan((double)direction.y / direction.x) : 0;
     return best;
 }
 
@@ -113,7 +105,7 @@ static double mean_inside(const Workspace *work, const NnTextBox *box)
     const NnRect area = work->map->area;
     const double cosine = cos(box->angle), sine = sin(box->angle);
     const double half_width = box->width / 2 + 0.5, half_height = box->height / 2 + 0.5;
-    const double reach = half_width * fabs(sine) + half_height * cosine;
+    const double reach = half_width * fabs(sine) + half_height * fabs(cosine);
     const int last_row = (int)fmin(floor(box->center_y + reach), area.height - 1);
     double sum = 0, count = 0;
     for (int y = (int)fmax(ceil(box->center_y - reach), 0); y <= last_row; y++) {
@@ -144,15 +136,20 @@ static bool measure_core(const Workspace *work, const NnRun *runs, const NnRun *
     return true;
 }
 
-static NnTextBox unclip(NnTextBox core, double ratio, NnRect area)
+static NnTextBox unclip(NnTextBox box, double ratio, NnRect area)
 {
-    double growth = ratio * core.width * core.height / (core.width + core.height);
-    return (NnTextBox){.center_x = area.x + core.center_x,
-                       .center_y = area.y + core.center_y,
-                       .width = core.width + growth,
-                       .height = core.height + growth,
-                       .angle = core.angle,
-                       .score = fmin(core.score, 1)};
+    double growth = ratio * box.width * box.height / (box.width + box.height);
+    box = (NnTextBox){.center_x = area.x + box.center_x,
+                      .center_y = area.y + box.center_y,
+                      .width = box.width + growth,
+                      .height = box.height + growth,
+                      .angle = box.angle,
+                      .score = fmin(box.score, 1)};
+    if (box.width * fabs(cos(box.angle)) < box.height * fabs(sin(box.angle)))
+        box = (NnTextBox){box.center_x, box.center_y,       box.height,
+                          box.width,    box.angle + M_PI_2, box.score};
+    box.angle = remainder(box.angle, M_PI);
+    return box;
 }
 
 static NnStatus append_box(NnTextBoxes *found, NnTextBox box, NnError *error)
