@@ -30,7 +30,7 @@ if gst_check_dep.found() and get_option('default_library') != 'static'
   annotations = get_option('b_sanitize') == 'thread' ? files('support/annotate.c') : []
   suites = {
     'core': ['shapes', 'table', 'track'],
-    'kernels': ['blur', 'image', 'floats', 'motion', 'track', 'views', 'whole_ratios'],
+    'kernels': ['bitmap', 'blur', 'image', 'floats', 'motion', 'track', 'views', 'whole_ratios'],
     'elements': ['batch', 'blur', 'changes', 'editor', 'events', 'following', 'expiry', 'histories', 'infer', 'library', 'memory', 'mux', 'negotiation', 'padding', 'pairing',
                  'results', 'schedule', 'settings', 'sharing', 'soak', 'stops', 'streams', 'stress', 'wait'],
   }

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 # Times the elements beside their peers, and prints the tables that are named, or all:
 #   frames ratios padding views sweep scaling norms channels operators numpy text overlay results
-#   hiding heads inference load model tracking pipelines photos mediapipe gstreamer
+#   hiding heads inference load model tracking pipelines photos mediapipe rapidocr gstreamer
 # The last needs root.
 # On ARM, `prefetch` times a build without prefetching too. On x86-64, `arm` counts instructions and
 # models cycles for emulated ARM CPUs. All of it is also left in build-benchmarks/report.md.
@@ -36,7 +36,8 @@ else
     say "Leaving out oneDNN."
 fi
 options+=("-Dcpp_args=$cpp_args" "-Dc_link_args=$link_args" "-Dcpp_link_args=$link_args")
-if { wanted model || wanted heads || wanted pipelines || wanted photos; } && runtime=$("$fetch" runtime); then
+if { wanted model || wanted heads || wanted pipelines || wanted photos || wanted rapidocr; } &&
+    runtime=$("$fetch" runtime); then
     options+=("-Dcmake_prefix_path=$runtime" -Donnx=enabled)
     if wanted model; then
         NN_MODEL=$("$fetch" onnx timm/resnet18.a1_in1k)
@@ -95,6 +96,12 @@ print_tables() {
         "$fetch" litert >/dev/null
         PYTHONPATH=$cache/mediapipe-for-results /usr/bin/python3 \
             "$root/tests/benchmarks/beside_mediapipe.py" "$("$fetch" mediapipe)"
+    fi
+    if wanted rapidocr; then
+        need_packages python3-{gi,gst-1.0,opencv}
+        PPOCR=$("$fetch" ppocr) PYTHONPATH=$root/tests/conformance /usr/bin/python3 -B \
+            "$root/tests/benchmarks/beside_rapidocr.py" \
+            "$("$root/tests/conformance/makers.sh" rapidocr)" "$cache/rapidocr/bin/python"
     fi
     if wanted gstreamer && ((EUID == 0)); then
         "$root/tests/benchmarks/gstreamer.sh"

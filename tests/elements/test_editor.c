@@ -78,6 +78,32 @@ GST_START_TEST(test_every_kind_is_written)
 }
 GST_END_TEST
 
+GST_START_TEST(test_text_is_written_and_read)
+{
+    g_autoptr(GstBuffer) frame = buffer_filled(32, 0);
+    g_autoptr(GstNnEditor) editor = open_editor(frame, "app");
+    int plate = gst_nn_editor_add_object(editor, -1, "plate", -1, NAN, 0, 0, 4, 2, NULL);
+    fail_unless(gst_nn_editor_add_text(editor, plate, "A8", NAN, NULL));
+    fail_unless(gst_nn_editor_add_text(editor, plate, "京B", 0.5, NULL));
+    fail_if(gst_nn_editor_add_text(editor, plate, "\xff", 1, NULL) ||
+            gst_nn_editor_add_text(editor, plate, "A", 2, NULL) ||
+            gst_nn_editor_add_text(editor, plate + 1, "A", 1, NULL));
+    gst_nn_editor_apply(editor, frame, NULL);
+    assert_json(frame, "{'width':8,'height':4,'objects':[{'id':0,'label':'plate','box':[0,0,4,2],"
+                       "'text':'京B','text_score':0.5,'earlier':[{'model':'app','text':'A8'}]}]}");
+
+    g_autoptr(GstNnResults) results = gst_nn_results_from_buffer(frame);
+    const GstNnObject *object = gst_nn_results_get_objects(results)->pdata[0];
+    double score = 0;
+    fail_unless_equals_string(gst_nn_object_get_text(object, &score), "京B");
+    fail_unless(score == 0.5);
+    fail_unless(!gst_nn_results_get_text(results, &score) && isnan(score));
+    const GstStructure *parts = gst_video_region_of_interest_meta_get_param(
+        gst_buffer_get_video_region_of_interest_meta_id(frame, plate), "nn-parts");
+    fail_unless_equals_string(gst_structure_get_string(parts, "text"), "京B");
+}
+GST_END_TEST
+
 static GstVideoRegionOfInterestMeta *region_of(GstBuffer *frame, int id)
 {
     return gst_buffer_get_video_region_of_interest_meta_id(frame, id);
@@ -322,7 +348,7 @@ GST_START_TEST(test_a_hook_edits_buffer_lists_until_it_is_removed)
 }
 GST_END_TEST
 
-SUITE("editor", ADD(test_every_kind_is_written),
+SUITE("editor", ADD(test_every_kind_is_written), ADD(test_text_is_written_and_read),
       ADD(test_regions_tell_a_child_of_the_first_object_from_one_with_no_parent),
       ADD_EACH(test_a_refused_call_changes_nothing, refusals), ADD(test_a_shared_frame_is_refused),
       ADD(test_any_calls_give_valid_json_and_a_region_for_each_object),
