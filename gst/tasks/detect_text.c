@@ -65,15 +65,14 @@ static NnStatus check(const GstNnSpec *spec, NnError *error)
 {
     const NnTensor *map = spec->tensors;
     NnShape sides = find_sides(map);
-    if (!sides.rank || (nn_type_is_integer(map->type) && !map->quant.scale))
+    if (!sides.rank || MAX(sides.dims[0], sides.dims[1]) > NN_MAX_SIDE ||
+        (nn_type_is_integer(map->type) && !map->quant.scale))
         return nn_invalid(error,
-                          "task detect-text needs a map of probabilities, [1, 1, height, width], "
+                          "task detect-text needs a map of probabilities, [1, 1, height, width] "
+                          "with sides of up to %d, "
                           "and the tensor is %s: check family and task. A batch needs nnunbatch "
                           "first, and integers need a scale",
-                          nn_tensor_text(map).text);
-    if (MAX(sides.dims[0], sides.dims[1]) > NN_MAX_SIDE)
-        return nn_fail(error, NN_TOO_LARGE, "the map %s is over the limit of %d pixels a side",
-                       nn_tensor_text(map).text, NN_MAX_SIDE);
+                          NN_MAX_SIDE, nn_tensor_text(map).text);
     return NN_OK;
 }
 
