@@ -20,7 +20,7 @@ for name in $("$fetch" list | grep -oE '(ai_edge_litert|mediapipe)-\S*\.whl'); d
     cp "$wheel" "$work/wheels"
 done
 # gst-nn-fetch copies the first example's model and photo from a folder too.
-for name in coco_ssd_mobilenet_v1_1.0_quant_2018_06_29.tflite cats_and_dogs.jpg; do
+for name in coco_ssd_mobilenet_v1_1.0_quant_2018_06_29.tflite parrot.jpg; do
     file=$("$fetch" "$name")
     cp "$file" "$work/files"
 done
@@ -30,8 +30,8 @@ printf '[global]\nno-index = true\nfind-links = /wheels\n' >"$work/etc/pip.conf"
 sed -n '/^```sh/,/^```$/{/^```$/q; /^```\|^tests/d; p}' "$work/gst-nn/README.md" >"$work/first.sh"
 grep -A1 '^gst-launch.*nnconvert' "$work/gst-nn/README.md" >>"$work/first.sh"
 in_root "$work" 'cd /gst-nn && NN_FETCH_FROM=/files bash -e /first.sh' >"$work/printed"
-grep -q '"label":"cat"' "$work/printed" || die "the first example found no cat"
-[[ -s $work/gst-nn/pets.jpg && -s $work/gst-nn/out.npy ]] || die "the README's files weren't made"
+grep -q '"label":"bird"' "$work/printed" || die "the first example found no bird"
+[[ -s $work/gst-nn/bird.jpg && -s $work/gst-nn/out.npy ]] || die "the README's files weren't made"
 echo "ok the first example"
 in_root "$work" 'cd /gst-nn && examples/face-mesh.sh && test -s build/face-mesh/astronaut.png'
 echo "ok examples/face-mesh.sh"

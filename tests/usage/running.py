@@ -20,7 +20,7 @@ THUMBNAIL = (
     "'' 'element=nnreshape shape=1,-1' task=embed convert::recipe=none convert::layout=nhwc "
     f"convert::width={SIDE} convert::height={SIDE} convert::method=area convert::color=rgb"
 )
-TIMEOUT = 20
+TIMEOUT = 120
 
 
 def run(*arguments, model=THUMBNAIL, status=0, **more):

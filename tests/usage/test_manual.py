@@ -61,7 +61,7 @@ def folder(tmp_path_factory):
     (path / "photo.jpg").symlink_to(SKIMAGE / "rocket.jpg")
     (path / "photos").mkdir()
     (path / "photos/photo.jpg").symlink_to(SKIMAGE / "rocket.jpg")
-    (path / "pets.jpg").write_bytes((path / "photo.jpg").read_bytes())
+    (path / "bird.jpg").write_bytes((path / "photo.jpg").read_bytes())
     (path / "video.mp4").symlink_to(IMAGEIO / "realshort.mp4")
     (path / "captions.txt").write_text("I'm here!!\n")
     for name, count in [("coco.txt", 80), ("imagenet.txt", 1000)]:

@@ -6,6 +6,7 @@ import pty
 import re
 import signal
 import subprocess
+import time
 
 import cv2
 import numpy as np
@@ -156,10 +157,23 @@ def test_ctrl_c_leaves_a_playable_file(tmp_path, frames, long_clip, container, n
     output = tmp_path / f"out.{container}"
     with running(long_clip, *SLOWLY, "-o", output, "--no-draw") as command:
         command.wait_for_frames(None)
+        # Twice, as timeout(1) does.
+        command.process.send_signal(number)
+        time.sleep(0.01)
         assert command.stop(number) == 128 + number and not command.messages
     recorded, n_promised = read_video(output)
     assert_alike(recorded, (frames * 400)[: len(command.lines)])
     assert n_promised == len(recorded) < 2400
+
+
+def test_a_later_ctrl_c_does_not_wait(long_clip):
+    with running(long_clip, "--then", "identity sleep-time=3000000") as command:
+        command.wait_for_frames(None, 1)
+        command.process.send_signal(signal.SIGINT)
+        time.sleep(2.5)
+        assert command.stop() == 130
+    # At least three more were under way.
+    assert len(command.lines) < 4
 
 
 def test_ctrl_c_stops_between_photos(tmp_path, frames):
@@ -194,7 +208,7 @@ def test_it_stops_when_its_reader_has_gone(tmp_path, long_clip):
 
 
 @pytest.mark.parametrize(
-    "n_inputs,pattern", [(1, r"[1-9]\d*% of the video, \d+ frames"), (3, r"0 of 3 files")]
+    "n_inputs,pattern", [(1, r"[1-9]\d*% of the video, frame \d+"), (3, r"0 of 3 files")]
 )
 def test_progress_shows_on_a_terminal(long_clip, n_inputs, pattern):
     """The other tests show that there is none elsewhere."""

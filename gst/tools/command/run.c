@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* gst-nn run: runs models on photos, folders, videos, cameras and RTSP streams. */
 #include <signal.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "gst/tools/command/analysis.h"
@@ -110,16 +111,22 @@ static NnStatus load_models(GstElement *models, NnError *error)
     return gst_nn_fail_with_message(message, error);
 }
 
+/* A later signal ends the process at once. One that follows closely doesn't, since timeout(1) sends
+ * each signal twice. */
 static void request_stop(int number)
 {
+    static gint first_time;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    g_atomic_int_compare_and_exchange(&first_time, 0, (gint)now.tv_sec);
     g_atomic_int_set(&job.stop_signal, number);
+    if (now.tv_sec - g_atomic_int_get(&first_time) >= 2)
+        _exit(EXIT_FOR_SIGNAL(number));
 }
 
-/* The same signal again ends the process at once. */
 static void catch_signals(void)
 {
-    const struct sigaction stop = {.sa_handler = request_stop,
-                                   .sa_flags = SA_RESETHAND | SA_RESTART};
+    const struct sigaction stop = {.sa_handler = request_stop, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &stop, NULL);
     sigaction(SIGTERM, &stop, NULL);
     /* nohup has set it to be ignored. */
@@ -163,7 +170,7 @@ static void show_progress(guint n_files, gint64 elapsed)
     if (percent >= 0)
         g_string_append_printf(text, "%d%% of the video, ", percent);
     if (n_frames)
-        g_string_append_printf(text, "%u frames, ", (guint)n_frames);
+        g_string_append_printf(text, "frame %u, ", (guint)n_frames);
     g_string_append_printf(text, "%d s", (int)(elapsed / G_TIME_SPAN_SECOND));
     gst_nn_show_progress(text->str);
 }

@@ -314,9 +314,17 @@ static cJSON *read_result(FILE *lines, const char *device)
         if (cJSON_HasObjectItem(line, "embedding") &&
             g_strcmp0(cJSON_GetStringValue(cJSON_GetObjectItem(line, "source")), device) == 0)
             return line;
+        if (!line)
+            g_printerr("%s", text);
         cJSON_Delete(line);
     }
     g_error("gst-nn run gave no result for %s", device);
+}
+
+/* On the console, the command would show its progress among the tests' results. */
+static void join_streams(gpointer unused)
+{
+    dup2(STDOUT_FILENO, STDERR_FILENO);
 }
 
 /* The two webcams have 25 fps only up to 1280x720, and would choose 3840x2160. */
@@ -335,8 +343,9 @@ static void test_the_command_takes_fast_modes(void)
                        NULL};
     GPid process = 0;
     int output = -1, status = -1;
-    g_assert_true(g_spawn_async_with_pipes(NULL, command, NULL, G_SPAWN_DO_NOT_REAP_CHILD, NULL,
-                                           NULL, &process, NULL, &output, NULL, NULL));
+    g_assert_true(g_spawn_async_with_pipes(NULL, command, NULL, G_SPAWN_DO_NOT_REAP_CHILD,
+                                           join_streams, NULL, &process, NULL, &output, NULL,
+                                           NULL));
     FILE *lines = fdopen(output, "r");
     for (char **device = command + 5; *device; device++) {
         cJSON *line = read_result(lines, *device);
