@@ -256,7 +256,8 @@ static gboolean has_same_shapes(const GstNnSpec *a, const GstNnSpec *b)
 }
 
 /* The shapes may depend on the data, so the caps follow each result. */
-static NnStatus update_caps(GstNnTransform *self, Job *job, const GstNnSpec *found, NnError *error)
+static NnStatus update_caps(GstNnTransform *self, Job *job, GstNnStep *step, const GstNnSpec *found,
+                            NnError *error)
 {
     if (has_same_shapes(found, &job->output))
         return NN_OK;
@@ -266,8 +267,8 @@ static NnStatus update_caps(GstNnTransform *self, Job *job, const GstNnSpec *fou
         return NN_OK;
     NN_TRY(gst_nn_choose_tensor_caps(output_for, found, gst_caps_get_structure(input, 0), peer,
                                      &caps, error));
-    gst_pad_push_event(self->parent.srcpad, gst_event_new_caps(caps));
-    job->output = *found;
+    if (gst_nn_transform_send_caps(self, step, caps))
+        job->output = *found;
     return NN_OK;
 }
 
@@ -298,7 +299,7 @@ static NnStatus process(GstNnTransform *base, gpointer data, GstNnStep *step, Nn
         return NN_OK;
     }
     step->output = g_steal_pointer(&output);
-    return update_caps(base, job, &found, error);
+    return update_caps(base, job, step, &found, error);
 }
 
 /* A model that loads and fits the stream may still fail when it runs. So a new one, or one with new
