@@ -24,10 +24,10 @@ NnStatus nn_coverage_reset(NnCoverage *coverage, int width, int height, NnError 
         nn_coverage_clear(coverage);
         *coverage =
             (NnCoverage){.width = width, .height = height, .row_words = row_words, .bits = bits};
-    }
-    if (coverage->top < coverage->bottom)
+    } else if (coverage->top < coverage->bottom) {
         memset(row_at(coverage, coverage->top), 0,
                (coverage->bottom - coverage->top) * coverage->row_words * sizeof(uint64_t));
+    }
     coverage->top = height;
     coverage->bottom = 0;
     return NN_OK;

@@ -66,7 +66,7 @@ static GstClockTime time_once(Way way, const Scene *scene, Rig *rig, bool blurs,
     if (way == COPY)
         memcpy(copy, pixels, FRAME_BYTES);
     if (way == OURS)
-        frame = rig_run(rig, frame);
+        gst_buffer_unref(rig_run(rig, g_steal_pointer(&frame)));
 #if defined(HAVE_OPENCV)
     for (int i = 0; way == OPENCV && i < (scene->width ? N_PEOPLE : 1); i++)
         opencv_hide(pixels, WIDTH, HEIGHT, hidden_rect(scene, i), blurs);

@@ -83,7 +83,8 @@ print_tables() {
     if wanted heads; then
         need_packages python3-{opencv,gi,gst-1.0}
         "$fetch" litert >/dev/null
-        /usr/bin/python3 "$root/tests/benchmarks/hidden_heads.py" yolox-nano fastestdet ssd-mobilenet
+        NN_BUILD=$build PYTHONPATH=$root/tests/conformance /usr/bin/python3 \
+            "$root/tests/benchmarks/hidden_heads.py" yolox-nano fastestdet ssd-mobilenet
     fi
     if wanted pipelines; then
         NN_BUILD=$build "$root/tests/benchmarks/whole_pipelines.sh"

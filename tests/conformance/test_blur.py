@@ -34,10 +34,13 @@ def spread(n_pixels, n_samples, share, side, mode):
 
 def hide(samples, hidden, shares, side, mode, black):
     """One component, in double, and which of its samples are hidden."""
-    padded = np.pad(hidden, [(0, -n % share) for n, share in zip(hidden.shape, shares, strict=True)])
+    padded = np.pad(
+        hidden, [(0, -n % share) for n, share in zip(hidden.shape, shares, strict=True)]
+    )
     touched = padded.reshape(len(samples), shares[0], -1, shares[1]).any((1, 3))
     (down, up), (across, back) = (
-        spread(*sizes, side, mode) for sizes in zip(hidden.shape, samples.shape, shares, strict=True)
+        spread(*sizes, side, mode)
+        for sizes in zip(hidden.shape, samples.shape, shares, strict=True)
     )
     values = black if mode == "fill" else up @ (down @ samples @ across.T) @ back.T
     return np.where(touched, values, samples), touched
@@ -48,7 +51,9 @@ def planes_of(output, frame, step):
     data, planes = np.frombuffer(output.data, "u1"), []
     untouched = data == np.frombuffer(step["data"], "u1")
     video = step["video"]
-    for plane, offset, stride in zip(frame.planes(), video["offsets"], video["strides"], strict=True):
+    for plane, offset, stride in zip(
+        frame.planes(), video["offsets"], video["strides"], strict=True
+    ):
         at = offset + stride * np.arange(len(plane))[:, None] + np.arange(plane.shape[1])
         planes.append(data[at])
         untouched[at] = True
@@ -92,7 +97,9 @@ def check_frame(frame, planes, hidden, side, mode):
 
 def textured(rng, width, height):
     """Cells of it differ from each other, and so do its pixels."""
-    coarse = rng.integers(0, 156, (height // 16 + 1, width // 16 + 1, 3)).repeat(16, 0).repeat(16, 1)
+    coarse = (
+        rng.integers(0, 156, (height // 16 + 1, width // 16 + 1, 3)).repeat(16, 0).repeat(16, 1)
+    )
     return coarse[:height, :width] + rng.integers(0, 100, (height, width, 3))
 
 
@@ -219,7 +226,10 @@ def test_someone_who_drops_out_of_a_segment_is_held_and_the_others_do_not_grow(r
     assert np.array_equal(outputs[1] == 0, moved)
     assert not outputs[2][ends | np.roll(middle, 2, 0)].any()
     assert np.array_equal(outputs[3][:, :30] == 0, ends[:, :30])
-    assert np.array_equal(outputs[3] == 0, last) if returns else not outputs[3][disc(64, 42, 20)].any()
+    if returns:
+        assert np.array_equal(outputs[3] == 0, last)
+    else:
+        assert not outputs[3][disc(64, 42, 20)].any()
     assert np.array_equal(outputs[4] == 0, ends)
 
 

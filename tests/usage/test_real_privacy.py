@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from catalogue import fetched
 from elements import ROOT
-from launching import execute, launch, refusal
+from launching import ENVIRONMENT, execute, launch, refusal
 from models import litert_library
 from pictures import IMAGEIO, photograph
 
@@ -20,8 +20,9 @@ FACE, FLAG, ROCKET = np.s_[85:155, 195:252], np.s_[20:200, 0:70], np.s_[20:260, 
 
 def changed_pixels(tmp_path, model, settings):
     launch(
-        f"filesrc location={IMAGEIO}/astronaut.png ! pngdec ! videoconvert ! video/x-raw,format=RGB "
-        f"! nninfer model={fetched(model)} ! nnblur {settings} ! filesink location={tmp_path}/out"
+        f"filesrc location={IMAGEIO}/astronaut.png ! pngdec ! videoconvert "
+        f"! video/x-raw,format=RGB ! nninfer model={fetched(model)} ! nnblur {settings} "
+        f"! filesink location={tmp_path}/out"
     )
     original = photograph("astronaut.png")
     return (np.fromfile(tmp_path / "out", "u1").reshape(original.shape) != original).any(2)
@@ -44,7 +45,11 @@ def test_a_label_that_classes_leaves_out_is_refused():
 
 
 def test_few_heads_show_in_a_busy_street():
-    table = execute([sys.executable, ROOT / "tests/benchmarks/hidden_heads.py", "fastestdet"]).stdout
+    table = execute(
+        [sys.executable, ROOT / "tests/benchmarks/hidden_heads.py", "fastestdet"],
+        env=ENVIRONMENT | {"PYTHONPATH": f"{ROOT}/tests/conformance"},
+    ).stdout
+    print(table)
     bare, *defaults = np.array(re.findall(r"([\d.]+)%, ([\d.]+)%", table), float)
     assert len(defaults) == 2 and bare[0] > 5, table
     assert all(heads <= 1.5 and area < 20 for heads, area in defaults), table
