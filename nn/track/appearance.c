@@ -99,17 +99,15 @@ static void measure_length(NnAppearance *appearance, const NnTrackKernels *kerne
         sqrtf((float)kernels->dot(appearance->roots, appearance->roots, NN_APPEARANCE_BINS));
 }
 
-/* Few bins are used, so those are listed rather than all visited. */
-static void add_band(const uint8_t *bins, int16_t *roots)
+static void add_band(const uint8_t *restrict bins, int16_t *restrict roots)
 {
-    uint8_t used[BAND_SAMPLES];
-    int n_used = 0;
-    for (int i = 0; i < BAND_SAMPLES; i++) {
-        used[n_used] = bins[i];
-        n_used += !roots[bins[i]]++;
-    }
-    for (int i = 0; i < n_used; i++)
-        roots[used[i]] = (int16_t)(ROOT_ONE * sqrtf(roots[used[i]]));
+#pragma GCC unroll 8
+    for (int i = 0; i < BAND_SAMPLES; i++)
+        roots[bins[i]]++;
+#pragma GCC unroll 8
+    for (int i = 0; i < NN_COLOR_BINS; i++)
+        if (roots[i])
+            roots[i] = (int16_t)(ROOT_ONE * sqrtf(roots[i]));
 }
 
 void nn_appearance_sample(NnAppearance *appearance, const NnTrackPicture *picture,

@@ -291,7 +291,9 @@ static void give_matches(const NnTrackUpdate *update, NnTrackListener listener,
         NnTrack *track = &update->tracker->tracks[candidate->track];
         if (track->number >= 0 || !nn_track_has_earned_number(track, update->settings))
             continue;
-        give_number(update->tracker, track, listener.start(listener.data, candidate->index));
+        give_number(update->tracker, track,
+                    listener.start(listener.data, candidate->index, &track->first_seen));
+        matches[candidate->index].first_seen = track->first_seen;
         matches[candidate->index].track = track->number;
     }
 }

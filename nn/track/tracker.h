@@ -51,8 +51,9 @@ typedef struct {
 /* The caller numbers the tracks, so that several trackers can share one series. */
 typedef struct {
     /* Returns the number for the track of the detection with this index. All older tracks have
-     * their matches by then. A lost track that has the number already is dropped, with no `end`. */
-    int64_t (*start)(void *data, int detection);
+     * their matches by then. To resume an earlier track, it returns that one's number and sets
+     * `first_seen`. If the tracker still has it as lost, it is dropped with no `end`. */
+    int64_t (*start)(void *data, int detection, double *first_seen);
     void (*end)(void *data, int64_t number);
     void *data;
 } NnTrackListener;

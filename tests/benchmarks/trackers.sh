@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 # Scores nntrack beside the trackers of the package `trackers`.
 #
-#   trackers.sh [SEEDS]  on real paths, with a simulated detector and no pixels
-#   trackers.sh video    on real video, with real detectors
+#   trackers.sh [SEEDS]             on real paths, with a simulated detector and no pixels
+#   trackers.sh video [DETECTOR...] on real video, with real detectors
 #
 # It uses the build in NN_BUILD, or else in build-tests.
 set -euo pipefail
@@ -16,7 +16,7 @@ export PYTHONPATH=$root/tests/conformance OPENBLAS_NUM_THREADS=1
 if [[ ${1-} == video ]]; then
     "$fetch" onnxruntime >/dev/null
     "$fetch" litert >/dev/null
-    exec "$cache/trackers/bin/python" "$root/tests/benchmarks/trackers_on_video.py"
+    exec "$cache/trackers/bin/python" "$root/tests/benchmarks/trackers_on_video.py" "${@:2}"
 fi
 "$cache/trackers/bin/python" "$root/tests/benchmarks/beside_trackers.py" "$@"
 echo "ok nntrack has the best IDF1"

@@ -6,6 +6,7 @@ detector, on the whole clip and with the truth in hand. trackers.sh runs it."""
 
 import importlib
 import inspect
+import sys
 from typing import Any
 
 import numpy as np
@@ -63,11 +64,11 @@ def print_row(title: str, truth: Frames, columns: list[dict[str, Frames]], first
     print(f"| {title} |", " | ".join(cells), "|", flush=True)
 
 
-def main() -> None:
+def main(detectors: list[str]) -> None:
     print("\n## Tracking vtest.avi: IDF1, and the number of tracks\n")
     print("| Detector and clip | nntrack | By boxes alone | Best peer | Best peer, searched |")
     print("| --- " * 5 + "|")
-    for detector in DETECTORS:
+    for detector in detectors:
         searched: dict[str, Settings] = {}
         for clip in street.CLIPS:
             truth = street.true_people(clip)
@@ -85,4 +86,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:] or DETECTORS)

@@ -54,7 +54,7 @@ typedef struct {
     int n_open;
 } Counted;
 
-static int64_t on_start(void *data, int detection)
+static int64_t on_start(void *data, int detection, double *first_seen)
 {
     Counted *counted = data;
     counted->n_open++;

@@ -8,6 +8,7 @@ typedef struct {
     gint64 number;
     guint64 model_id;
     char *label; /* As it started, so that its two events have the same. */
+    double first_seen;
     gboolean is_given_up;
 } OpenTrack;
 
@@ -30,10 +31,10 @@ static void add_event(GstNnResults *results, char *type, const OpenTrack *track)
 }
 
 gint64 gst_nn_open_tracks_start(GstNnOpenTracks *self, guint64 model_id, const GstNnObject *object,
-                                GstNnResults *results)
+                                double first_seen, GstNnResults *results)
 {
     OpenTrack track = {gst_nn_track_series_start(self->series), model_id,
-                       g_strdup(object->class.label)};
+                       g_strdup(object->class.label), first_seen};
     if (!self->tracks)
         self->tracks = g_array_new(FALSE, FALSE, sizeof track);
     g_array_append_val(self->tracks, track);
@@ -50,7 +51,8 @@ static gboolean is_taken(gint64 number, const NnTrackMatch *taken, guint n_taken
 }
 
 gint64 gst_nn_open_tracks_resume(GstNnOpenTracks *self, guint64 model_id, const GstNnObject *object,
-                                 NnRect frame, const NnTrackMatch *taken, guint n_taken)
+                                 NnRect frame, const NnTrackMatch *taken, guint n_taken,
+                                 double *first_seen)
 {
     NnCoordinateMap to_pixels =
         gst_nn_map_between((GstNnBox){0, 0, 1, 1}, gst_nn_box_of_rect(frame));
@@ -70,6 +72,7 @@ gint64 gst_nn_open_tracks_resume(GstNnOpenTracks *self, guint64 model_id, const 
     if (!best)
         return -1;
     best->is_given_up = FALSE;
+    *first_seen = best->first_seen;
     return best->number;
 }
 

@@ -14,12 +14,14 @@ typedef struct {
 
 /* Returns the number of a new track, and adds its `start` to the results. */
 gint64 gst_nn_open_tracks_start(GstNnOpenTracks *self, guint64 model_id, const GstNnObject *object,
-                                GstNnResults *results);
+                                double first_seen, GstNnResults *results);
 
 /* Returns a track of this model that is held where this object is, or -1. It is then the tracker's
- * again. The tracks in `taken` are passed over. */
+ * again. The tracks in `taken` are passed over. It sets `first_seen` to what the track started
+ * with. */
 gint64 gst_nn_open_tracks_resume(GstNnOpenTracks *self, guint64 model_id, const GstNnObject *object,
-                                 NnRect frame, const NnTrackMatch *taken, guint n_taken);
+                                 NnRect frame, const NnTrackMatch *taken, guint n_taken,
+                                 double *first_seen);
 
 /* The tracker has given this track up. */
 void gst_nn_open_tracks_give_up(GstNnOpenTracks *self, gint64 number);

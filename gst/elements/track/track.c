@@ -76,9 +76,11 @@ static NnStatus process(GstNnVideoFilter *filter, GstNnVideoFrame *frame, NnErro
         gst_nn_timeline_advance(&self->timeline, frame->running_time, frame->duration),
         frame->running_time};
     const GstNnTrackingSettings *settings = frame->settings;
+    gboolean reads_pixels =
+        settings->reads_pixels && !gst_nn_tracking_is_idle(&self->tracking, frame->results);
     NnStatus status = gst_nn_tracking_apply(
         &self->tracking, settings, time,
-        settings->reads_pixels ? gst_nn_track_pixels_map(&self->pixels, frame->buffer) : NULL,
+        reads_pixels ? gst_nn_track_pixels_map(&self->pixels, frame->buffer) : NULL,
         gst_nn_results_make_writable(&frame->results), error);
     gst_nn_track_pixels_unmap(&self->pixels);
     warn_of_gaps(self, settings);

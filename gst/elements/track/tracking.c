@@ -39,15 +39,18 @@ typedef struct {
     const NnTrackMatch *matches;
 } Listening;
 
-static int64_t on_start(void *data, int detection)
+static int64_t on_start(void *data, int detection, double *first_seen)
 {
     const Listening *listening = data;
     GstNnOpenTracks *open = &listening->step->tracking->open;
     GstNnResults *results = listening->step->results;
     const GstNnObject *object = listening->objects->pdata[detection];
-    gint64 held = gst_nn_open_tracks_resume(open, listening->model_id, object, results->frame,
-                                            listening->matches, listening->objects->len);
-    return held >= 0 ? held : gst_nn_open_tracks_start(open, listening->model_id, object, results);
+    gint64 held =
+        gst_nn_open_tracks_resume(open, listening->model_id, object, results->frame,
+                                  listening->matches, listening->objects->len, first_seen);
+    return held >= 0
+               ? held
+               : gst_nn_open_tracks_start(open, listening->model_id, object, *first_seen, results);
 }
 
 static void on_end(void *data, int64_t number)
@@ -393,6 +396,14 @@ static void remove_departed(GstNnResults *results)
     }
     if (results->objects->len < count)
         gst_nn_results_release_orphans(results);
+}
+
+gboolean gst_nn_tracking_is_idle(const GstNnTracking *tracking, const GstNnResults *results)
+{
+    for (guint i = 0; tracking->models && i < tracking->models->len; i++)
+        if (g_array_index(tracking->models, Model, i).tracker.count)
+            return FALSE;
+    return !results->objects->len;
 }
 
 NnStatus gst_nn_tracking_apply(GstNnTracking *tracking, const GstNnTrackingSettings *settings,

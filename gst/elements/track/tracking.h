@@ -28,6 +28,9 @@ typedef struct {
     GstClockTime running_time; /* Or none. */
 } GstNnFrameTime;
 
+/* Whether there is no object and no track, so that this frame's pixels would be of no use. */
+gboolean gst_nn_tracking_is_idle(const GstNnTracking *tracking, const GstNnResults *results);
+
 /* Gives the objects their tracks, and moves those of an earlier frame to where they should be. It
  * adds the events of the tracks that start and end. `picture` may be NULL, and gets its scale here.
  */
