@@ -2,7 +2,6 @@
 """Events from real video: to a real broker, and against the true paths of vtest.avi."""
 
 import contextlib
-import itertools
 import json
 import os
 import re
@@ -13,14 +12,15 @@ import tempfile
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from xml.etree import ElementTree
 
-import cv2
 import numpy as np
 import pytest
+import street
+from animations import read_frames
 from catalogue import fetched
 from elements import ROOT
 from launching import ENVIRONMENT, execute, launch
+from PIL import Image
 
 pytestmark = pytest.mark.full
 
@@ -42,18 +42,12 @@ def read_until(process, pattern):
     raise AssertionError(f"{process.args} has ended without printing {pattern}")
 
 
-def pictures_of(clip):
-    video = cv2.VideoCapture(str(fetched(clip)))
-    while (frame := video.read())[0]:
-        yield frame[1]
-
-
 def save_departure(folder):
     """Someone stands at a table, and then goes out to the right, across the middle of this crop.
     It is slowed down, so that a live model on a busy machine still sees the walk."""
-    pictures = itertools.islice(pictures_of("one-by-one-person-detection.mp4"), 170, 215)
+    pictures = read_frames(fetched("one-by-one-person-detection.mp4"), range(170, 215))
     for i, picture in enumerate(pictures):
-        cv2.imwrite(f"{folder}/{i}.jpg", picture[:, 352:])
+        Image.fromarray(picture[:, 352:]).save(folder / f"{i}.jpg", quality=95)
     launch(
         f"multifilesrc location={folder}/%d.jpg caps=image/jpeg,framerate=4/1 ! jpegdec ! jpegenc "
         f"! avimux ! filesink location={folder}/clip.avi"
@@ -99,14 +93,13 @@ def test_the_manual_s_line_reaches_a_broker(tmp_path):
 def true_paths():
     """Where each person's feet are on each of their frames, as fractions."""
     paths = defaultdict(list)
-    for person in ElementTree.parse(fetched("PETS2009-S2L1.xml")).iter("object"):
-        x, y, height = (float(person.find("box").get(key)) for key in ("xc", "yc", "h"))
-        paths[person.get("id")].append([x / 768, (y + height / 2) / 576])
+    for left, _, right, bottom, person in np.concatenate(street.true_people()):
+        paths[person].append([(left + right) / 2 / street.WIDTH, bottom / street.HEIGHT])
     return [np.array(path) for path in paths.values()]
 
 
 def count_crossings(model, lines):
-    """In and out, for each line. OpenCV decodes the clip, since GStreamer 1.22 corrupts it."""
+    """In and out, for each line."""
     command = (
         "gst-launch-1.0 -q fdsrc blocksize=663552 ! rawvideoparse width=768 height=576 format=i420 "
         f"framerate=10/1 colorimetry=bt601 ! nninfer model={fetched(model)} classes=person "
@@ -114,7 +107,7 @@ def count_crossings(model, lines):
         f"! nntrack ! nnzones lines='{';'.join(f'{name}={ends}' for name, ends in lines.items())}' "
         "! nnjson events-only=true ! fdsink"
     )
-    video = (cv2.cvtColor(each, cv2.COLOR_BGR2YUV_I420) for each in pictures_of("vtest.avi"))
+    video = street.pictures("forwards", street.LENGTH)
     counts = defaultdict(int)
     with tempfile.TemporaryFile() as output:
         with subprocess.Popen(
@@ -146,6 +139,6 @@ def test_crossings_are_within_5_percent_of_the_truth():
         found = np.array([counts[f"{group} {place}"] for place in places])
         misses = abs(found - truth)
         print(f"{group}: {found.sum(0)} of {truth.sum(0)}, each off by {misses.mean():.1f}", end="")
-        print(f" and at most {misses.max()}")
+        print(f" and at most {misses.max()}; {(misses <= 0.05 * truth).mean():.0%} are within 5%")
         errors += list(found.sum(0) / truth.sum(0) - 1)
     assert max(np.abs(errors)) <= 0.05
