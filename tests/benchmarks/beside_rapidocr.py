@@ -101,7 +101,9 @@ def measure(make_reader: Callable[[list[ModelClock]], Reader], folder: Path) -> 
     """For each set, its count of lines, and a picture's ms around the models and inside them."""
     clocks = [ModelClock(), ModelClock()]
     read, figures = make_reader(clocks), {}
-    sets = {name: [cv2.imread(str(p)) for p in sorted(folder.glob(f"{name}*.png"))] for name in SETS}
+    sets = {
+        name: [cv2.imread(str(p)) for p in sorted(folder.glob(f"{name}*.png"))] for name in SETS
+    }
     for name, pictures in sets.items():
         n_lines = sum(map(read, pictures))
         for clock in clocks:
@@ -123,7 +125,9 @@ def main() -> None:
         return
     theirs = json.loads(subprocess.check_output([sys.argv[2], __file__, folder]))
     print("\n## Reading text, in ms of CPU a picture\n")
-    print("| Pictures | Around the models: gst-nn | RapidOCR | Ratio | In them: gst-nn | RapidOCR |")
+    print(
+        "| Pictures | Around the models: gst-nn | RapidOCR | Ratio | In them: gst-nn | RapidOCR |"
+    )
     print("| --- | --- | --- | --- | --- | --- |")
     for name, (n_lines, around, inside) in measure(our_reader, folder).items():
         their_lines, their_around, their_inside = theirs[name]

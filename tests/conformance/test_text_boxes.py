@@ -60,7 +60,9 @@ def test_each_component_of_random_blobs_gets_its_least_rectangle(rng, width):
         points = np.argwhere(labelled == index)[:, ::-1].astype("float32")
         sides = cv2.minAreaRect(points)[1]
         same = [box is not None and holds(box, points) for box in boxes]
-        same = [i for i in np.flatnonzero(same) if abs(np.prod(boxes[i][2:4]) - np.prod(sides)) < 0.05]
+        same = [
+            i for i in np.flatnonzero(same) if abs(np.prod(boxes[i][2:4]) - np.prod(sides)) < 0.05
+        ]
         assert len(same) == 1 or min(sides) < 3.01
         for i in same:
             assert min(boxes[i][2:4]) > 2.99
@@ -168,5 +170,5 @@ def test_refusals(scores, attach, message):
 @pytest.mark.parametrize("shape", [(1, 3, 32, 32), (1, 1000), (1, 8, 500)])
 def test_another_models_output_is_refused(shape):
     launch = stage("width=32 height=32", planted(np.zeros(shape, "float32")), "task=detect-text")
-    with pytest.raises(Refused, match="task detect-text needs a map.*check family"):
+    with pytest.raises(Refused, match=r"task detect-text needs a map.*check family"):
         line(launch, blank(32, 32))

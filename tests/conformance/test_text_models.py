@@ -80,7 +80,7 @@ def compare(kind):
         overlaps += [0] * len(unmatched)
     print(
         f"{kind or 'all'}: {1 - n_edits / n_characters:.1%} of {n_characters} characters; "
-        f"{len(overlaps)} boxes with a mean IoU of {np.mean(overlaps):.3f}, least {min(overlaps):.3f}"
+        f"{len(overlaps)} boxes, mean IoU {np.mean(overlaps):.3f}, least {min(overlaps):.3f}"
     )
     return 1 - n_edits / n_characters, overlaps
 
@@ -139,7 +139,11 @@ def test_a_cameras_formats(format):
 
 @pytest.mark.parametrize(
     "tag, stored",
-    [("rotate-90", np.rot90), ("rotate-180", lambda x: x[::-1, ::-1]), ("flip-rotate-0", np.fliplr)],
+    [
+        ("rotate-90", np.rot90),
+        ("rotate-180", lambda x: x[::-1, ::-1]),
+        ("flip-rotate-0", np.fliplr),
+    ],
 )
 def test_the_orientation_tag_is_followed(tag, stored):
     step = step_of(stored(np.asarray(plate())), tag=tag)

@@ -75,7 +75,7 @@ def test_a_file_outranks_the_models_own_dictionary():
 @pytest.mark.parametrize(
     "text",
     [
-        "\ufeffA\r\n#\r\n\u3000\r\n\"\r\n",
+        '\ufeffA\r\n#\r\n\u3000\r\n"\r\n',
         'A\r#\r\u3000\r"',
         '\nA \n\n\t#\n\u3000\n"\n\n\n',
         'A\n#\n\u3000\n"\n \n',
@@ -182,7 +182,9 @@ def test_a_detected_line_is_cut_upright(rng, direction, degrees):
     upright = line(stage("", model, "task=detect-text"), blank(160, 160))
     x, y, *sides, _ = upright["objects"][0]["rotated"]
     turn = f"video-direction={direction}"
-    launch = f"{stage(turn, model, 'task=detect-text')} ! nnconvert {LINES} region-align=angle {turn}"
+    launch = (
+        f"{stage(turn, model, 'task=detect-text')} ! nnconvert {LINES} region-align=angle {turn}"
+    )
     (output,) = run(launch, Frame.of(TURNS[direction](picture.clip(0, 255)), "RGB").step()).outputs
     width = int(np.ceil(16 * max(sides) / min(sides)))
     along = ((np.arange(width) + 0.5) / width - 0.5) * max(sides)
