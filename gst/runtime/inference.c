@@ -256,8 +256,7 @@ static gboolean has_same_shapes(const GstNnSpec *a, const GstNnSpec *b)
 }
 
 /* The shapes may depend on the data, so the caps follow each result. */
-static NnStatus update_caps(GstNnTransform *self, Job *job, GstNnStep *step, const GstNnSpec *found,
-                            NnError *error)
+static NnStatus update_caps(GstNnTransform *self, Job *job, const GstNnSpec *found, NnError *error)
 {
     if (has_same_shapes(found, &job->output))
         return NN_OK;
@@ -267,8 +266,8 @@ static NnStatus update_caps(GstNnTransform *self, Job *job, GstNnStep *step, con
         return NN_OK;
     NN_TRY(gst_nn_choose_tensor_caps(output_for, found, gst_caps_get_structure(input, 0), peer,
                                      &caps, error));
-    if (gst_nn_transform_send_caps(self, step, caps))
-        job->output = *found;
+    gst_pad_push_event(self->parent.srcpad, gst_event_new_caps(caps));
+    job->output = *found;
     return NN_OK;
 }
 
@@ -299,7 +298,7 @@ static NnStatus process(GstNnTransform *base, gpointer data, GstNnStep *step, Nn
         return NN_OK;
     }
     step->output = g_steal_pointer(&output);
-    return update_caps(base, job, step, &found, error);
+    return update_caps(base, job, &found, error);
 }
 
 /* A model that loads and fits the stream may still fail when it runs. So a new one, or one with new

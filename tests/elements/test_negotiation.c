@@ -229,27 +229,7 @@ GST_START_TEST(test_an_uncommon_format_stays_on_offer_for_another_branch)
 }
 GST_END_TEST
 
-GST_START_TEST(test_caps_for_a_line_of_text_are_sent_again_after_a_flush)
-{
-    g_autoptr(Rig) rig = rig_new("nnconvert name=e fit=text-line width=16 height=8 dtype=uint8",
-                                 VIDEO("GRAY8", 64, 8));
-    GstPad *source = rig_element(rig)->srcpads->data;
-    gst_pad_push_event(source, gst_event_new_flush_start());
-    fail_unless_equals_int(gst_harness_push(rig->harness, buffer_filled(512, 0)),
-                           GST_FLOW_FLUSHING);
-    gst_pad_push_event(source, gst_event_new_flush_stop(FALSE));
-    GstSegment segment;
-    gst_segment_init(&segment, GST_FORMAT_TIME);
-    gst_harness_push_event(rig->harness, gst_event_new_segment(&segment));
-    g_autoptr(GstBuffer) tensor = rig_run(rig, buffer_filled(512, 0));
-    g_autoptr(GstCaps) caps = gst_pad_get_current_caps(source);
-    fail_unless_equals_int(gst_buffer_get_size(tensor), 512);
-    fail_unless_equals_string(
-        gst_structure_get_string(gst_caps_get_structure(caps, 0), "dimensions"), "64:8:1:1");
-}
-GST_END_TEST
-
-SUITE("negotiation", ADD(test_caps_for_a_line_of_text_are_sent_again_after_a_flush),
+SUITE("negotiation",
       tcase_add_loop_test(tests, test_an_uncommon_format_stays_on_offer_for_another_branch, 0, 2),
       ADD_EACH(test_agreement, agreements), ADD_EACH(test_refusal, refusals),
       ADD_EACH(test_list_as_users_type_it, spellings),

@@ -198,17 +198,6 @@ gboolean gst_nn_transform_acquire(GstNnTransform *self, GstNnStep *step, GstBuff
     return step->flow == GST_FLOW_OK;
 }
 
-gboolean gst_nn_transform_send_caps(GstNnTransform *self, GstNnStep *step, GstCaps *caps)
-{
-    gst_pad_push_event(self->parent.srcpad, gst_event_new_caps(caps));
-    g_autoptr(GstCaps) current = gst_pad_get_current_caps(self->parent.srcpad);
-    if (current && gst_caps_is_equal(current, caps))
-        return TRUE;
-    gst_clear_buffer(&step->output);
-    step->flow = GST_FLOW_FLUSHING;
-    return FALSE;
-}
-
 void gst_nn_transform_send_gap(GstNnTransform *self, GstBuffer *input, GstNnGapKind kind)
 {
     gst_pad_push_event(self->parent.srcpad, gst_nn_gap_to_event(gst_nn_gap_new(input, kind),

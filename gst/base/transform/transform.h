@@ -75,10 +75,6 @@ void gst_nn_transform_add_property(GstNnTransformClass *klass, GParamSpec *prope
 gboolean gst_nn_transform_acquire(GstNnTransform *self, GstNnStep *step, GstBuffer *like,
                                   const GstNnSizes *sizes, GstNnMappedTensor *maps);
 
-/* Sends new caps ahead of the step's output. During a flush they are lost, so it returns FALSE and
- * sets the step's flow. If downstream refuses them, pushing the output reports that. */
-gboolean gst_nn_transform_send_caps(GstNnTransform *self, GstNnStep *step, GstCaps *caps);
-
 /* Sends a GAP event in place of the output for `input`. */
 void gst_nn_transform_send_gap(GstNnTransform *self, GstBuffer *input, GstNnGapKind kind);
 

@@ -149,9 +149,8 @@ static void plan_text_lines(GstNnTransform *self, Job *job)
 }
 
 /* Gives the tensor the width that a line needs, with new caps if that is another. */
-static NnStatus fit_tensor_to_line(GstNnTransform *self, Job *job, GstNnStep *step, NnError *error)
+static NnStatus fit_tensor_to_line(GstNnTransform *self, Job *job, int line_width, NnError *error)
 {
-    const int line_width = g_array_index(job->views, GstNnFrameView, step->index).view.placed.width;
     const GstNnConvertSettings *settings = job->settings;
     int width = NN_ROUND_UP(MAX(line_width, settings->size.width), settings->size_multiple);
     g_autoptr(GstCaps) caps = NULL;
@@ -160,8 +159,8 @@ static NnStatus fit_tensor_to_line(GstNnTransform *self, Job *job, GstNnStep *st
     if (width == *width_of(&job->conversion.tensor))
         return NN_OK;
     NN_TRY(choose_line_caps(job, width, &caps, &spec, error));
-    if (!gst_nn_transform_send_caps(self, step, caps))
-        return NN_OK;
+    /* If downstream refuses them, pushing the tensor reports it. */
+    gst_pad_push_event(self->parent.srcpad, gst_event_new_caps(caps));
     *width_of(&job->conversion.tensor) = width;
     return build_converter(job, &job->frame.format, error);
 }
@@ -331,9 +330,9 @@ static NnStatus convert_next(GstNnTransform *self, Job *job, GstNnStep *step, Nn
         return NN_OK;
     }
     if (job->line_caps)
-        NN_TRY(fit_tensor_to_line(self, job, step, error));
-    if (step->flow != GST_FLOW_OK)
-        return NN_OK;
+        NN_TRY(fit_tensor_to_line(
+            self, job, g_array_index(job->views, GstNnFrameView, step->index).view.placed.width,
+            error));
     GstNnViewRules rules = job->rules;
     rules.tensor.width = (int)*width_of(&job->conversion.tensor);
     g_auto(GstNnMappedTensor) tensor = {0};
