@@ -8,12 +8,15 @@
 #include "gst/base/tracked_memory.h"
 #include "nn/util.h"
 
+#define MAX_OVERSIZE 4
+
 /* A pool whose buffers have one memory for each tensor. Appending memories later won't do, since a
  * pool discards a buffer that has changed. */
 typedef struct {
     GstBufferPool parent;
     GstNnSizes sizes;
     GstAllocator *allocator;
+    gboolean is_tracked; /* The allocator is ours. */
     GstAllocationParams params;
 } GstNnTensorPool;
 
@@ -113,6 +116,23 @@ static void drop_pool(GstNnOutput *output)
     gst_clear_object(&output->pool);
 }
 
+/* Photos and lines of text each have a size of their own, and fresh memory costs a page fault for
+ * each page. So our own pool also serves a tensor that is somewhat smaller than its buffers. */
+static gboolean can_keep_pool(const GstNnOutput *output, const Offer *offer,
+                              const GstNnSizes *sizes)
+{
+    if (offer->pool || offer->allocator ||
+        !G_TYPE_CHECK_INSTANCE_TYPE(output->pool, gst_nn_pool_get_type()))
+        return FALSE;
+    const GstNnTensorPool *own = (GstNnTensorPool *)output->pool;
+    return own->is_tracked && own->sizes.count == 1 && sizes->count == 1 &&
+           sizes->sizes[0] <= own->sizes.sizes[0] &&
+           sizes->sizes[0] >= own->sizes.sizes[0] / MAX_OVERSIZE &&
+           offer->params.flags == own->params.flags && offer->params.align == own->params.align &&
+           offer->params.prefix == own->params.prefix &&
+           offer->params.padding <= own->params.padding;
+}
+
 static void choose_pool(GstNnOutput *output, GstPad *pad, const GstNnSizes *sizes)
 {
     Offer offer = {0};
@@ -134,7 +154,8 @@ static void choose_pool(GstNnOutput *output, GstPad *pad, const GstNnSizes *size
         total += sizes->sizes[i];
 
     /* A pool with outstanding buffers can't be reconfigured. */
-    if (!offer.pool || offer.pool != output->pool || output->sizes.sizes[0] != total) {
+    if (!can_keep_pool(output, &offer, sizes) &&
+        (!offer.pool || offer.pool != output->pool || output->sizes.sizes[0] != total)) {
         drop_pool(output);
         if (offer.pool && sizes->count == 1 &&
             start_pool(offer.pool, &offer, total, offer.least, offer.most)) {
@@ -142,6 +163,7 @@ static void choose_pool(GstNnOutput *output, GstPad *pad, const GstNnSizes *size
         } else {
             GstNnTensorPool *own = gst_object_ref_sink(g_object_new(gst_nn_pool_get_type(), NULL));
             own->sizes = *sizes;
+            own->is_tracked = !offer.allocator;
             if (!offer.allocator)
                 offer.allocator = gst_nn_tracked_allocator_new();
             own->allocator = offer.allocator; /* Its config holds the reference. */

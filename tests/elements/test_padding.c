@@ -99,7 +99,27 @@ GST_START_TEST(test_shares_and_copies_outlive_the_tensor)
 }
 GST_END_TEST
 
-SUITE("padding", ADD(test_padding_that_nobody_wrote_to_is_not_written_again),
+GST_START_TEST(test_a_smaller_tensor_reuses_the_memory_and_gets_its_own_padding)
+{
+    g_autoptr(Rig) rig = rig_new(TO_BYTES, FRAMES);
+    for (int i = 0; i < 3; i++) {
+        int height = i == 1 ? SIDE - 4 : SIDE;
+        g_object_set(rig_element(rig), "height", height, NULL);
+        g_autoptr(GstBuffer) tensor = rig_run(rig, frame_of(1));
+        const guint8 *bytes = address_of(tensor, 0);
+        GstMiniObject *memory = GST_MINI_OBJECT(gst_buffer_peek_memory(tensor, 0));
+        GQuark mark = g_quark_from_static_string("used");
+        fail_unless_equals_int(gst_mini_object_get_qdata(memory, mark) != NULL, i > 0);
+        gst_mini_object_set_qdata(memory, mark, rig, NULL);
+        fail_unless_equals_int(gst_buffer_get_size(tensor), SIDE * height);
+        for (int y = 0; y < height; y++)
+            fail_unless_equals_int(bytes[y * SIDE], ABS(2 * y + 1 - height) < 8 ? 1 : 114);
+    }
+}
+GST_END_TEST
+
+SUITE("padding", ADD(test_a_smaller_tensor_reuses_the_memory_and_gets_its_own_padding),
+      ADD(test_padding_that_nobody_wrote_to_is_not_written_again),
       ADD(test_padding_that_downstream_wrote_to_is_restored),
       ADD(test_padding_is_restored_after_an_operator_in_place),
       ADD(test_padding_follows_the_picture_and_the_settings),
