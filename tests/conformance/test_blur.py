@@ -239,6 +239,7 @@ def test_a_label_that_the_model_leaves_out_is_refused():
         run(line, gray(GREY, live=False))
 
 
+@pytest.mark.native
 def test_results_that_were_lost_are_refused():
     with pytest.raises(Refused, match="has dropped the frame's results"):
         run(f"{segmenter(disc(9, 9, 5))} ! rotate ! nnblur", gray(GREY, live=False))

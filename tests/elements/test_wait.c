@@ -178,13 +178,18 @@ GST_START_TEST(test_a_still_picture_keeps_flowing)
 }
 GST_END_TEST
 
+/* The model's thread counts a frame a moment after that frame may have left. */
 static guint64 count_runs(Rig *rig)
 {
-    g_autoptr(GstStructure) stats = NULL;
-    guint64 count = 0;
-    g_object_get(rig_element(rig), "stats", &stats, NULL);
-    gst_structure_get_uint64(stats, "runs", &count);
-    return count;
+    for (;; g_usleep(1000)) {
+        g_autoptr(GstStructure) stats = NULL;
+        guint64 frames = 0, runs = 0, skipped = 0;
+        g_object_get(rig_element(rig), "stats", &stats, NULL);
+        gst_structure_get(stats, "frames", G_TYPE_UINT64, &frames, "runs", G_TYPE_UINT64, &runs,
+                          "skipped", G_TYPE_UINT64, &skipped, NULL);
+        if (runs + skipped == frames)
+            return runs;
+    }
 }
 
 static void finish(Rig *rig)

@@ -104,7 +104,7 @@ typedef struct {
 } GstNnMatch;
 
 /* Each finds the result for the oldest of `frames`, and removes that frame. Offline, the status
- * may be to wait instead. */
+ * may be to wait instead. Live frames that wait for their results are matched as offline. */
 GstNnMatchStatus gst_nn_matcher_match_offline(GstNnMatcher *matcher, gboolean no_more_frames,
                                               GstNnMatch *match);
 void gst_nn_matcher_match_live(GstNnMatcher *matcher, gint64 now, GstNnMatch *match);

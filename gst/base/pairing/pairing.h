@@ -4,7 +4,7 @@
  *
  * A sending thread pushes the frames. The video pad normally blocks until that thread has pushed,
  * so nothing is queued. It accepts more frames only when the model's branch needs them to make
- * progress. */
+ * progress, or when live frames wait for their results. */
 #pragma once
 
 #include <gst/video/video.h>
