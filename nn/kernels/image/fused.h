@@ -22,6 +22,13 @@ typedef struct {
     uint8_t weights[2][2][2];
 } NnFusedRow;
 
+/* What the weights allow a kernel to leave out. */
+typedef enum {
+    NN_NO_SHORTCUT,
+    NN_SKIPS_TAP,  /* The odd outputs' first tap has no weight. */
+    NN_SHARES_TAP, /* The middle sample has the same weight in the even and the odd output. */
+} NnTapShortcut;
+
 /* Several rows share the cost of a kernel's setup. */
 #define NN_MAX_FUSED_ROWS 4
 

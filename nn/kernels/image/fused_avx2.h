@@ -5,8 +5,8 @@
 #include "nn/kernels/image/fused.h"
 #include "nn/kernels/vector.h"
 
-/* Whether it saves anything to leave out a tap with no weight. Here one instruction weighs two. */
-#define SKIPS_UNUSED_TAP 0
+/* Whether an NnTapShortcut saves anything. Here one instruction weighs two taps. */
+#define TAKES_SHORTCUTS 0
 
 /* An NnFusedRow's weights, as load_chroma() takes them. */
 typedef struct {
@@ -14,8 +14,7 @@ typedef struct {
     Shorts of_tap[2][2][2]; /* [row][tap][component], for 2:1. */
 } ChromaWeights;
 
-/* With `skips_tap`, the odd outputs' first tap has no weight. */
-NN_INLINE ChromaWeights chroma_weights(const NnFusedRow *row, bool skips_tap)
+NN_INLINE ChromaWeights chroma_weights(const NnFusedRow *row, NnTapShortcut shortcut)
 {
     ChromaWeights weights;
     UNROLLED (y, 2) {
@@ -86,6 +85,37 @@ NN_INLINE void load_chroma(size_t ratio, size_t n_rows, const uint8_t *const row
     }
     levels[0][0] = ratio == 3 ? _mm256_unpacklo_epi64(sums[0], sums[1]) : sums[0];
     levels[1][0] = ratio == 3 ? _mm256_unpackhi_epi64(sums[0], sums[1]) : sums[1];
+}
+
+/* Packing works within the halves of a vector, so it takes pixels 0-7 and 16-23 from one vector and
+ * the rest from another. At 1:1 that is also how they unpack, which saves every shuffle across the
+ * halves. This gives the levels of 32 outputs in that order. */
+#define HAS_PACKING_ORDER 1
+NN_INLINE void load_in_packing_order(const uint8_t *luma, size_t n_rows,
+                                     const uint8_t *const rows[2], const ChromaWeights *weights,
+                                     Shorts levels[2][3])
+{
+    const Bytes centered = b_flip(b_load(luma), 128), zero = {0};
+    const Bytes places = BOTH_HALVES(0, 2, 2, 4, 2, 4, 4, 6, 4, 6, 6, 8, 6, 8, 8, 10);
+    levels[0][0] = _mm256_srai_epi16(_mm256_unpacklo_epi8(zero, centered), 2);
+    levels[1][0] = _mm256_srai_epi16(_mm256_unpackhi_epi8(zero, centered), 2);
+    UNROLLED (i, 2) {
+        UNROLLED (k, 2) {
+            Shorts sum = s_set(-128 * NN_LEVEL_ONE);
+            UNROLLED (y, n_rows) {
+                Bytes taps = i_from_bytes(b_load(rows[y] + 4 * i),
+                                          places + _mm256_set1_epi8((char)(4 * i + k)));
+                sum = s_add(sum, _mm256_maddubs_epi16(taps, weights->of_row[y]));
+            }
+            levels[i][1 + k] = sum;
+        }
+    }
+}
+
+/* b_from_sixteenths() for that order. */
+NN_INLINE Bytes b_from_packing_order(Shorts first, Shorts second)
+{
+    return _mm256_packs_epi16(_mm256_srai_epi16(first, 4), _mm256_srai_epi16(second, 4));
 }
 
 /* Four multipliers for s_mul_factor(), which is s_mul_fraction() by the one at a constant index. */

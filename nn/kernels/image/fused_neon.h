@@ -8,16 +8,17 @@
 #include "nn/kernels/image/fused.h"
 #include "nn/kernels/vector.h"
 
-#define SKIPS_UNUSED_TAP 1
+#define TAKES_SHORTCUTS 1
+#define HAS_PACKING_ORDER 0
 
 typedef struct {
     uint8x16_t of[2][2][2];
-    bool skips_tap;
+    NnTapShortcut shortcut;
 } ChromaWeights;
 
-NN_INLINE ChromaWeights chroma_weights(const NnFusedRow *row, bool skips_tap)
+NN_INLINE ChromaWeights chroma_weights(const NnFusedRow *row, NnTapShortcut shortcut)
 {
-    ChromaWeights weights = {.skips_tap = skips_tap};
+    ChromaWeights weights = {.shortcut = shortcut};
     UNROLLED (i, 8)
         weights.of[i / 4][i / 2 % 2][i % 2] = vdupq_n_u8(row->weights[i / 4][i / 2 % 2][i % 2]);
     return weights;
@@ -79,7 +80,7 @@ NN_INLINE void weigh_by_parity(size_t ratio, size_t n_rows, const uint8_t *const
             samples.val[i] = (uint16x8_t)vld1q_u8(rows[y] + 2 * i);
         UNROLLED (tap, 2)
             UNROLLED (parity, 2) {
-                const size_t first_tap = parity && weights->skips_tap;
+                const size_t first_tap = parity && weights->shortcut == NN_SKIPS_TAP;
                 if (tap >= first_tap)
                     weigh(!y && tap == first_tap, (uint8x16_t)samples.val[parity + tap],
                           weights->of[y][parity][tap], by_parity[parity]);
@@ -92,9 +93,32 @@ NN_INLINE void weigh_by_parity(size_t ratio, size_t n_rows, const uint8_t *const
     }
 }
 
+/* The same at 1:1, where the middle sample's products serve both parities. It gives levels. */
+NN_INLINE void weigh_around_middle(const uint8_t *const rows[2], const ChromaWeights *weights,
+                                   Shorts levels[2][2])
+{
+    uint16x8_t sums[2][2];
+    UNROLLED (y, 2)
+        weigh(!y, vld1q_u8(rows[y] + 2), weights->of[y][0][1], sums[0]);
+    UNROLLED (half, 2)
+        sums[1][half] = sums[0][half] -= 128 * NN_LEVEL_ONE;
+    UNROLLED (y, 2)
+        UNROLLED (parity, 2)
+            weigh(false, vld1q_u8(rows[y] + 4 * parity), weights->of[y][0][0], sums[parity]);
+    UNROLLED (half, 2) {
+        const int16x8x2_t components = vtrnq_s16((Shorts)sums[0][half], (Shorts)sums[1][half]);
+        UNROLLED (k, 2)
+            levels[k][half] = components.val[k];
+    }
+}
+
 NN_INLINE void load_chroma(size_t ratio, size_t n_rows, const uint8_t *const rows[2],
                            const ChromaWeights *weights, Shorts levels[2][2])
 {
+    if (weights->shortcut == NN_SHARES_TAP) {
+        weigh_around_middle(rows, weights, levels);
+        return;
+    }
     uint16x8_t sums[2][2];
     if (ratio == 2)
         weigh_by_component(n_rows, rows, weights, sums);

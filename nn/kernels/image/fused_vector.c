@@ -22,7 +22,8 @@ typedef enum {
 typedef struct {
     size_t ratio, n_chroma_rows;
     Output output;
-    bool interleaved, skips_tap;
+    bool interleaved;
+    NnTapShortcut shortcut;
 } Variant;
 
 /* The constants of whichever mix the output takes. */
@@ -140,8 +141,14 @@ NN_INLINE void store_bytes(Variant variant, Cursor at, const Mix *mix, Shorts le
     Bytes bytes[3];
     UNROLLED (i, 2)
         apply_matrix(variant, mix, levels[i], sums[i]);
-    UNROLLED (c, 3)
-        bytes[c] = b_flip(b_from_sixteenths(sums[0][c], sums[1][c]), mix->flip);
+    UNROLLED (c, 3) {
+        bytes[c] = b_from_sixteenths(sums[0][c], sums[1][c]);
+#if HAS_PACKING_ORDER
+        if (variant.ratio == 1)
+            bytes[c] = b_from_packing_order(sums[0][c], sums[1][c]);
+#endif
+        bytes[c] = b_flip(bytes[c], mix->flip);
+    }
     UNROLLED (c, variant.interleaved ? 0 : 3)
         b_store(at.out[c], bytes[c]);
     if (variant.interleaved)
@@ -155,23 +162,44 @@ NN_INLINE void store_levels(Cursor at, Shorts levels[2][3])
             s_store(at.out[c] + i * sizeof(Shorts), levels[i][c]);
 }
 
+/* Loads `n_blocks` before it stores any, so that their instructions can overlap. */
+NN_INLINE void convert_blocks(Variant variant, Cursor at, const ChromaWeights *weights,
+                              const Mix *mix, size_t n_blocks)
+{
+    Shorts levels[STEP / (2 * LANES)][3];
+    UNROLLED (block, n_blocks)
+        load_block(variant, moved(variant, at, block * BLOCK), weights,
+                   levels + block * SHORTS_A_BLOCK);
+    /* A vector of bytes takes two of levels. */
+    const size_t n_shorts = gives_floats(variant) ? SHORTS_A_BLOCK : 2;
+    UNROLLED (part, n_blocks * SHORTS_A_BLOCK / n_shorts) {
+        const Cursor start = moved(variant, at, part * n_shorts * 2 * LANES);
+        if (gives_floats(variant))
+            store_floats(variant, start, mix, levels + part * n_shorts);
+        else if (variant.output == TO_LEVELS)
+            store_levels(start, levels + part * n_shorts);
+        else
+            store_bytes(variant, start, mix, levels + part * n_shorts);
+    }
+}
+
 NN_INLINE void convert_step(Variant variant, Cursor at, const ChromaWeights *weights,
                             const Mix *mix)
 {
-    /* A vector of bytes takes two of levels, which on AVX2 is two blocks. */
-    const size_t n_blocks = gives_floats(variant) ? 1 : 2 / SHORTS_A_BLOCK;
-    UNROLLED (part, STEP / BLOCK / n_blocks) {
-        const Cursor start = moved(variant, at, part * n_blocks * BLOCK);
+#if HAS_PACKING_ORDER
+    if (variant.ratio == 1 && (variant.output == TO_BYTES || variant.output == TO_FULL_BYTES)) {
         Shorts levels[2][3];
-        UNROLLED (block, n_blocks)
-            load_block(variant, moved(variant, start, block * BLOCK), weights, levels + block);
-        if (gives_floats(variant))
-            store_floats(variant, start, mix, levels);
-        else if (variant.output == TO_LEVELS)
-            store_levels(start, levels);
-        else
-            store_bytes(variant, start, mix, levels);
+        load_in_packing_order(at.luma[0], variant.n_chroma_rows, at.chroma, weights, levels);
+        store_bytes(variant, at, mix, levels);
+        return;
     }
+#endif
+    /* Only aarch64 has the registers for two blocks, but AVX2 needs two for a vector of bytes. */
+    const size_t n_blocks =
+        DEEP_UNROLL > UNROLL || (SHORTS_A_BLOCK == 1 && !gives_floats(variant)) ? 2 : 1;
+    UNROLLED (part, STEP / BLOCK / n_blocks)
+        convert_blocks(variant, moved(variant, at, part * n_blocks * BLOCK), weights, mix,
+                       n_blocks);
 }
 
 NN_INLINE void prefetch_step(Variant variant, Cursor at, ptrdiff_t luma_ahead,
@@ -189,7 +217,7 @@ NN_INLINE void convert_row(Variant variant, const NnFusedBand *band, size_t y, c
                            const NnRowTarget *target)
 {
     const NnFusedRow *row = &band->rows[y];
-    const ChromaWeights weights = chroma_weights(row, variant.skips_tap);
+    const ChromaWeights weights = chroma_weights(row, variant.shortcut);
     const ptrdiff_t luma_ahead = band->luma_ahead, chroma_ahead = band->chroma_ahead;
     const size_t n = band->width;
     Cursor at = {{row->luma[0], row->luma[1]}, {row->chroma[0], row->chroma[1]}};
@@ -216,17 +244,29 @@ NN_INLINE void convert_band(Variant variant, const NnFusedBand *band, const Mix 
         convert_row(variant, band, y, mix, target);
 }
 
+/* Only the commonest siting at each ratio has a shortcut, since each is more code. */
+NN_INLINE NnTapShortcut find_shortcut(size_t ratio, const NnFusedBand *band)
+{
+    const uint8_t(*weights)[2] = band->rows[0].weights[0];
+    if (!TAKES_SHORTCUTS || !band->blends_chroma_rows)
+        return NN_NO_SHORTCUT;
+    /* Chroma that lies between two pixels, as JPEG and SD video have it. */
+    if (ratio == 1 && weights[0][1] == weights[1][0])
+        return NN_SHARES_TAP;
+    /* With chroma sited as HD video has it, every odd output lies on a sample. */
+    return ratio == 3 && !weights[1][0] ? NN_SKIPS_TAP : NN_NO_SHORTCUT;
+}
+
 NN_INLINE void choose_variant(size_t ratio, Output output, const NnFusedBand *band, const Mix *mix,
                               const NnRowTarget *target)
 {
     const bool interleaved = output != TO_LEVELS && target->interleaved;
-    /* At 3:1 with chroma sited as HD video has it, every odd output lies on a sample. */
-    const bool skips_tap = SKIPS_UNUSED_TAP && ratio == 3 && band->blends_chroma_rows &&
-                           !band->rows[0].weights[0][1][0];
-    if (skips_tap && interleaved)
-        convert_band((Variant){ratio, 2, output, true, true}, band, mix, target);
-    else if (skips_tap)
-        convert_band((Variant){ratio, 2, output, false, true}, band, mix, target);
+    const NnTapShortcut shortcut = ratio == 1 ? NN_SHARES_TAP : NN_SKIPS_TAP;
+    const bool takes_shortcut = find_shortcut(ratio, band) == shortcut;
+    if (takes_shortcut && interleaved)
+        convert_band((Variant){ratio, 2, output, true, shortcut}, band, mix, target);
+    else if (takes_shortcut)
+        convert_band((Variant){ratio, 2, output, false, shortcut}, band, mix, target);
     else if (band->blends_chroma_rows && interleaved)
         convert_band((Variant){ratio, 2, output, true}, band, mix, target);
     else if (band->blends_chroma_rows)

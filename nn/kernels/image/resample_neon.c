@@ -38,6 +38,9 @@ NN_INLINE Shorts add_as_levels(Shorts to, uint16x8_t sum)
 #define add_upper_products(sum, a, b) vmlal_u8(sum, vget_high_u8(a), vget_high_u8(b))
 #endif
 
+/* Hides how a value came about. Otherwise GCC rebuilds it from its parts inside a loop. */
+#define OPAQUE(value) __asm__("" : "+r"(value))
+
 NN_INLINE uint16x8_t weigh_taps(uint8x16_t taps, uint8x16_t weights)
 {
     return add_upper_products(vmull_u8(vget_low_u8(taps), vget_low_u8(weights)), taps, weights);
@@ -56,8 +59,19 @@ NN_INLINE void store_groups(const Shorts halves[4], size_t count, bool paired, i
         s_store(first + 8 * half, halves[half]);
 }
 
+NN_INLINE uint16x8_t in_order(uint16x8_t x)
+{
+    return (uint16x8_t)v_in_order((Floats)x);
+}
+
+/* The upper and the lower row, and the next pair, for prefetching. */
+typedef struct {
+    const uint8_t *now[2], *next[2];
+    Shorts lower_weight;
+} Rows;
+
 /* Takes `count` groups, and moves `pair_taps` past them. */
-NN_INLINE void gather_step(NnRowPair rows, bool blend, NnPairTaps *pair_taps, size_t count,
+NN_INLINE void gather_step(Rows rows, bool blend, NnPairTaps *pair_taps, size_t count,
                            int16_t *first, int16_t *second)
 {
     const size_t n_windows = pair_taps->n_windows, bytes = pair_taps->window_bytes;
@@ -67,25 +81,35 @@ NN_INLINE void gather_step(NnRowPair rows, bool blend, NnPairTaps *pair_taps, si
             size_t at = 2 * (half / 2 * n_windows + window) + half % 2,
                    start = pair_taps->starts[at];
             uint8x16_t shuffle = vld1q_u8(pair_taps->shuffles + 16 * at);
-            above[half] = shuffle_window(above[half], rows.upper + start, bytes, shuffle, !window);
+            above[half] = shuffle_window(above[half], rows.now[0] + start, bytes, shuffle, !window);
             if (blend)
                 below[half] =
-                    shuffle_window(below[half], rows.lower + start, bytes, shuffle, !window);
+                    shuffle_window(below[half], rows.now[1] + start, bytes, shuffle, !window);
             /* About once for each cache line of the next rows. */
             if ((half * n_windows + window) * bytes % 64 < bytes)
                 UNROLLED (row, 1 + blend)
-                    prefetch_input((row ? rows.lower : rows.upper) + rows.ahead + start);
+                    prefetch_input(rows.next[row] + start);
         }
     }
+    uint8x16_t weights[4];
+    uint16x8_t sums[2][4];
+    UNROLLED (half, 2 * count) {
+        weights[half] = vld1q_u8(pair_taps->weights + 16 * half);
+        UNROLLED (row, 1 + blend)
+            sums[row][half] = in_order(
+                vmull_u8(vget_low_u8(row ? below[half] : above[half]), vget_low_u8(weights[half])));
+    }
+    UNROLLED (half, 2 * count)
+        UNROLLED (row, 1 + blend)
+            sums[row][half] = in_order(add_upper_products(
+                sums[row][half], row ? below[half] : above[half], weights[half]));
     Shorts results[4];
     UNROLLED (half, 2 * count) {
-        uint8x16_t weights = vld1q_u8(pair_taps->weights + 16 * half);
-        uint16x8_t upper = weigh_taps(above[half], weights);
+        const uint16x8_t upper = sums[0][half];
         Shorts level = (Shorts)vshrq_n_u16(upper, 2);
-        if (blend) {
-            Shorts rise = (Shorts)vhsubq_u16(weigh_taps(below[half], weights), upper);
-            level = add_as_levels(s_mul_fraction(rise, s_set((int16_t)rows.lower_weight)), upper);
-        }
+        if (blend)
+            level = add_as_levels(
+                s_mul_fraction((Shorts)vhsubq_u16(sums[1][half], upper), rows.lower_weight), upper);
         results[half] = s_sub(level, s_set(128 * NN_LEVEL_ONE));
     }
     store_groups(results, count, pair_taps->paired, first, second);
@@ -94,9 +118,16 @@ NN_INLINE void gather_step(NnRowPair rows, bool blend, NnPairTaps *pair_taps, si
     pair_taps->weights += 32 * count;
 }
 
-NN_INLINE void gather_groups(NnRowPair rows, bool blend, NnPairTaps pair_taps, int16_t *first,
+NN_INLINE void gather_groups(NnRowPair pair, bool blend, NnPairTaps pair_taps, int16_t *first,
                              int16_t *second)
 {
+    Rows rows = {{pair.upper, pair.lower},
+                 {pair.upper + pair.ahead, pair.lower + pair.ahead},
+                 s_set((int16_t)pair.lower_weight)};
+    UNROLLED (row, 1 + blend) {
+        OPAQUE(rows.now[row]);
+        OPAQUE(rows.next[row]);
+    }
     /* One group is too little work to hide an in-order core's latency. armv7 lacks the registers
      * for two. */
     const size_t count = sizeof(void *) == 8 && pair_taps.n_windows == 1 ? 2 : 1;
