@@ -2,7 +2,7 @@
 """Results of a model's branch that loses its metas, or that runs at a lower frame rate."""
 
 import pytest
-from launching import frames_of, refusal
+from launching import frames_of, launch, refusal
 
 NETWORK = "gdppay ! gdpdepay"
 # It finds one box, over the middle half of each side of its input.
@@ -47,6 +47,10 @@ def test_a_new_geometry_crosses_a_network():
     source = f"{video(400, 200)} ! c. {video(200, 400)} ! c. concat name=c"
     boxes = boxes_of(through("fit=letterbox", after=NETWORK, source=source))
     assert boxes == [[[100, 0, 200, 200]]] * 3 + [[[0, 100, 200, 200]]] * 3
+
+
+def test_video_with_results_crosses_a_network_without_warnings():
+    assert not launch(f"-q {through('')} ! nntrack ! {NETWORK} ! fakesink").stderr
 
 
 def test_tiles_that_have_lost_their_geometry_are_refused():

@@ -4,8 +4,12 @@
 #include "gst/nn/results/following/geometry.h"
 #include "gst/nn/results/following/topology.h"
 
-/* A sticky event. Frames that were on their way before their source of results come before it. */
-#define ANNOUNCEMENT "nn-results"
+/* A sticky event. Frames that were on their way before their source of results come before it.
+ * It has a type of its own, since gdppay keeps only 16 bits of one, and GStreamer's custom type
+ * would then seem to belong before the caps. */
+#define ANNOUNCEMENT                                                                               \
+    ((GstEventType)GST_EVENT_MAKE_TYPE(96, GST_EVENT_TYPE_DOWNSTREAM | GST_EVENT_TYPE_SERIALIZED | \
+                                               GST_EVENT_TYPE_STICKY))
 
 static GQuark source_mark(void)
 {
@@ -21,12 +25,8 @@ static guint32 own_announcement(GstPad *pad)
 /* The seqnum of the latest announcement that has passed this pad, or 0. */
 static guint32 latest_announcement(GstPad *pad)
 {
-    for (guint i = 0;; i++) {
-        g_autoptr(GstEvent) event =
-            gst_pad_get_sticky_event(pad, GST_EVENT_CUSTOM_DOWNSTREAM_STICKY, i);
-        if (!event || gst_event_has_name(event, ANNOUNCEMENT))
-            return event ? gst_event_get_seqnum(event) : 0;
-    }
+    g_autoptr(GstEvent) event = gst_pad_get_sticky_event(pad, ANNOUNCEMENT, 0);
+    return event ? gst_event_get_seqnum(event) : 0;
 }
 
 void gst_nn_announce_results(GstPad *pad)
@@ -34,8 +34,7 @@ void gst_nn_announce_results(GstPad *pad)
     guint32 own = own_announcement(pad);
     if (own && own == latest_announcement(pad))
         return;
-    GstEvent *event = gst_event_new_custom(GST_EVENT_CUSTOM_DOWNSTREAM_STICKY,
-                                           gst_structure_new_empty(ANNOUNCEMENT));
+    GstEvent *event = gst_event_new_custom(ANNOUNCEMENT, gst_structure_new_empty("nn-results"));
     g_object_set_qdata(G_OBJECT(pad), source_mark(), GUINT_TO_POINTER(gst_event_get_seqnum(event)));
     (GST_PAD_IS_SRC(pad) ? gst_pad_push_event : gst_pad_send_event)(pad, event);
 }
