@@ -324,7 +324,8 @@ gboolean gst_nn_editor_set_rotated_box(GstNnEditor *editor, gint id, gdouble cen
  * @dwell: how long the object had been there, or %GST_CLOCK_TIME_NONE
  * @error: where to say what is wrong
  *
- * Adds an event to the frame.
+ * Adds an event to the frame. It outlasts a dropped frame if the editor is from
+ * gst_nn_edit_frames().
  *
  * Returns: %FALSE if it is refused
  *
