@@ -139,6 +139,32 @@ def test_a_box_that_is_only_predicted_crosses_nothing():
     assert found[-1]["counts"] == {"door": {"in": 0, "out": 0}}
 
 
+@pytest.mark.parametrize("between", ["identity", "videoflip method=horizontal-flip ! videoscale"])
+def test_a_late_result_counts_where_it_was_seen(between):
+    """As live, a result first comes with a predicted box. Frame 44's is past the line."""
+    scene = walk((30, 100), (190, 100)) + [[(190, 100)]] * 30
+    launch = (
+        f"{detector(scene[::5], 'interval=5')} ! nntrack ! videorate "
+        f"! video/x-raw,framerate=10/11 ! {between} ! nnzones {DOOR}"
+    )
+    steps = steady(len(scene))
+    # videorate starts again at each caps event.
+    for step in steps[1:]:
+        del step["caps"]
+    found = lines(launch, *steps)
+    assert [line["objects"][0].get("age") for line in found[3:6]] == [0.3, 0.4, None]
+    offsets = [line["objects"][0]["box"][0] + SIDE / 2 - 200 for line in found[3:6]]
+    assert offsets[0] * offsets[1] < 0 and abs(offsets[1]) > 4
+    assert found[-1]["counts"] == {"door": {"in": 0, "out": 0}}
+
+
+def test_a_new_anchor_crosses_nothing():
+    scene = [[(100, 155)]] * 4 + walk((100, 155), (100, 200))
+    steps = steady(len(scene))
+    steps[2]["set"] = ["anchor", "center"]
+    assert words(events(scene, 'lines="a=0,0.5,1,0.5"', steps)) == ["start", "in", "end"]
+
+
 def test_the_anchor():
     scene, line = walk((100, 100), (100, 156)), 'lines="a=0,0.5,1,0.5"'
     assert words(events(scene, line)) == ["start", "in", "end"]
@@ -185,6 +211,27 @@ def test_a_stream_s_last_events_have_its_last_times(restart):
     assert found[-1]["counts"] == {"door": {"in": 2, "out": 0}, "till": {"inside": 1}}
 
 
+def test_a_broken_track_is_inside_once():
+    found = follow([[(120, 200), None]] * 5 + [[None, (280, 200)]] * 5, TILL)
+    assert [line["objects"][0]["track"] for line in found] == [1] * 5 + [2] * 5
+    assert [line["counts"]["till"]["inside"] for line in found] == [1] * 10
+
+
+def test_whoever_is_hidden_for_a_moment_stays_in_the_zone():
+    scene = [[(200, 200)]] * 5 + [[None]] * 25 + [[(200, 200)]] * 5
+    found = events(scene, TILL)
+    assert words(found) == ["start", "enter", "leave", "end"] and found[2]["dwell"] == 3.4
+
+
+@pytest.mark.parametrize("remover", ["videocrop right=200", 'nnzones ignore="0.5,0,1,0,1,1,0.5,1"'])
+def test_whoever_is_removed_after_the_tracker_leaves_the_zone(remover):
+    scene = walk((150, 200), (250, 200)) + [[(250, 200)]] * 30
+    launch = f'{detector(scene)} ! nntrack ! {remover} ! nnzones zones="all=0,0,1,0,1,1,0,1"'
+    found = event_lines(launch, *steady(len(scene)))
+    assert words(found) == ["start", "enter", "leave", "end"]
+    assert found[2]["time"] == pytest.approx(found[2]["dwell"] + 2, abs=0.11)
+
+
 def test_ignored_objects_are_removed():
     ignore = 'ignore="0,0,0.25,0,0.25,1,0,1; 0.9,0,1,0,1,0.1"'
     scene = [[(50, 50), (300, 50)]] * 3
@@ -197,8 +244,8 @@ def test_ignored_objects_are_removed():
 
 def test_whoever_stays_in_an_ignored_polygon_leaves_the_zone():
     scene = walk((150, 200), (250, 200)) + [[(250, 200)]] * 30
-    found = follow(scene, f'{TILL} ignore="0.5,0,1,0,1,1,0.5,1"')
-    assert [found[i]["counts"]["till"]["inside"] for i in (0, -1)] == [1, 0]
+    leave = events(scene, f'{TILL} ignore="0.5,0,1,0,1,1,0.5,1"')[2]
+    assert (leave["type"], leave["dwell"]) == ("leave", 1.2) and leave["time"] < 3.4
 
 
 def test_positions_are_those_of_the_upright_picture():
@@ -263,6 +310,8 @@ def test_lines_as_users_type_them(text):
         ('zones="till=0,0,1,0,1,1,0"', '"till" has 7 numbers'),
         ('zones="till=0,0,0.5,0.5,1,1"', '"till" has no area'),
         ('lines="door=0.5,0.5,0.5,0.5"', 'the line "door" has no length'),
+        ('lines="door=0,1,1,1"', 'the line "door" runs along the frame'),
+        ('lines="door=0,0.2,0,0.8"', 'the line "door" runs along the frame'),
         ('lines="door=0,0,1,1,0,1"', '"door" has 6 numbers, and must be two different points'),
         ('lines="door=0,0,1,nan"', '"door" holds "nan"'),
         ('lines="0,0,1,1"', "NAME=x1,y1,x2,y2"),

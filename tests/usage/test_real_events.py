@@ -8,8 +8,7 @@ import re
 import socket
 import subprocess
 import sys
-import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -98,37 +97,40 @@ def true_paths():
     return [np.array(path) for path in paths.values()]
 
 
-def count_crossings(model, lines):
-    """In and out, for each line."""
+def count_people(model, lines, folder):
+    """In and out for each line, and how many are in the whole picture on each frame."""
     command = (
         "gst-launch-1.0 -q fdsrc blocksize=663552 ! rawvideoparse width=768 height=576 format=i420 "
         f"framerate=10/1 colorimetry=bt601 ! nninfer model={fetched(model)} classes=person "
         "model::n-threads=1 "
         f"! nntrack ! nnzones lines='{';'.join(f'{name}={ends}' for name, ends in lines.items())}' "
-        "! nnjson events-only=true ! fdsink"
+        "zones=all=0,0,1,0,1,1,0,1 ! tee name=t "
+        f"! queue ! nnjson events-only=true ! filesink location={folder}/events "
+        f"t. ! queue ! nnjson ! filesink location={folder}/frames"
     )
     video = street.pictures("forwards", street.LENGTH)
-    counts = defaultdict(int)
-    with tempfile.TemporaryFile() as output:
-        with subprocess.Popen(
-            command, shell=True, env=ENVIRONMENT, stdin=subprocess.PIPE, stdout=output
-        ) as process:
-            process.stdin.writelines(picture.tobytes() for picture in video)
-        assert process.returncode == 0
-        output.seek(0)
-        for event in map(json.loads, output):
-            counts[event.get("name"), event.get("direction")] += 1
-    return np.array([[counts[name, "in"], counts[name, "out"]] for name in lines])
+    with subprocess.Popen(command, shell=True, env=ENVIRONMENT, stdin=subprocess.PIPE) as process:
+        process.stdin.writelines(picture.tobytes() for picture in video)
+    assert process.returncode == 0
+    events, frames = (
+        map(json.loads, (folder / name).read_text().splitlines()) for name in ("events", "frames")
+    )
+    counts = Counter((event.get("name"), event.get("direction")) for event in events)
+    return (
+        {name: [counts[name, "in"], counts[name, "out"]] for name in lines},
+        np.array([frame["counts"]["all"]["inside"] for frame in frames]),
+    )
 
 
-def test_crossings_are_within_5_percent_of_the_truth():
+def test_crossings_are_within_5_percent_of_the_truth(tmp_path):
     """With -s it prints the table of docs/events.md, and NN_DETECTOR names another detector."""
     paths = true_paths()
     groups = {"upright": (0, np.arange(1, 10) / 10), "level": (1, np.arange(7, 17) / 20)}
     lines = {f"upright {x}": f"{x},1,{x},0" for x in groups["upright"][1]}
     lines |= {f"level {y}": f"0,{y},1,{y}" for y in groups["level"][1]}
-    counts = count_crossings(os.environ.get("NN_DETECTOR", "yolox-nano"), lines)
-    counts = dict(zip(lines, counts, strict=True))
+    counts, inside = count_people(os.environ.get("NN_DETECTOR", "yolox-nano"), lines, tmp_path)
+    inside_error = abs(inside - [len(people) for people in street.true_people()]).mean()
+    print(f"inside is off by {inside_error:.1f}")
     errors = []
     for group, (axis, places) in groups.items():
         steps = [
@@ -142,3 +144,4 @@ def test_crossings_are_within_5_percent_of_the_truth():
         print(f" and at most {misses.max()}; {(misses <= 0.05 * truth).mean():.0%} are within 5%")
         errors += list(found.sum(0) / truth.sum(0) - 1)
     assert max(np.abs(errors)) <= 0.05
+    assert inside_error < 0.5

@@ -189,6 +189,7 @@ static GstNnObject *make_kept_object(const Track *track, GstClockTime age, NnRec
     object->unclipped = carried_box(track);
     object->parent = -1;
     object->age = object->lag = age;
+    object->predicted_shift = (GstNnPoint){0};
     give_track(object, track);
     return object;
 }

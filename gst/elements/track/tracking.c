@@ -250,6 +250,7 @@ static void catch_up(const Step *step, const Model *model, const NnTrackMatch *m
     object->unclipped = gst_nn_object_get_unclipped_box(object, frame);
     object->unclipped.x += moved.x;
     object->unclipped.y += moved.y;
+    object->predicted_shift = moved;
     object->box = gst_nn_box_intersect(object->unclipped, gst_nn_box_of_rect(frame));
     object->lag = 0;
     if (!gst_nn_box_round(object->box, frame).width)

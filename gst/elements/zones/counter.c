@@ -100,7 +100,6 @@ static void leave(GstNnCounter *self, Track *track, guint index, GstNnResults *r
     add_with_dwell(results, event_at(place_at(self, index), track, "leave"),
                    track->time - state->entry_time);
     state->is_inside = FALSE;
-    self->tallies[index].n_inside--;
 }
 
 static void pass_zone(GstNnCounter *self, Track *track, guint index, const GstNnPosition *position,
@@ -111,7 +110,6 @@ static void pass_zone(GstNnCounter *self, Track *track, guint index, const GstNn
     gboolean is_inside = gst_nn_polygon_contains(zone->points, zone->n_points, track->anchor);
     if (is_inside && !state->is_inside) {
         *state = (ZoneState){.is_inside = TRUE, .entry_time = track->time};
-        self->tallies[index].n_inside++;
         GstNnEvent event = event_at(zone, track, "enter");
         gst_nn_results_add_event(results, &event);
     }
@@ -271,6 +269,15 @@ void gst_nn_counter_set_layout(GstNnCounter *self, GArray *layout, GstNnResults 
     self->tallies = tallies;
     g_clear_pointer(&self->layout, g_array_unref);
     self->layout = g_array_ref(layout);
+}
+
+void gst_nn_counter_forget_sides(GstNnCounter *self)
+{
+    g_autoptr(GList) tracks = list_tracks(self);
+    for (const GList *link = tracks; link; link = link->next)
+        for (guint i = 0; i < self->layout->len; i++)
+            if (place_at(self, i)->type == GST_NN_LINE)
+                ((Track *)link->data)->states[i].line = (LineState){0};
 }
 
 void gst_nn_counter_clear(GstNnCounter *self)

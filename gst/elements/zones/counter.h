@@ -7,8 +7,7 @@
 #include "gst/nn/results/store.h"
 
 typedef struct {
-    guint64 n_in, n_out; /* A line's. */
-    guint64 n_inside;    /* A zone's: the tracks that have entered and not left. */
+    guint64 n_in, n_out; /* A line's crossings. */
 } GstNnTally;
 
 /* Starts zeroed. */
@@ -26,9 +25,11 @@ typedef struct {
     double time; /* In seconds. */
 } GstNnSighting;
 
-/* Comes before the rest. A line or a zone that keeps its name keeps its counts, and tracks leave a
- * zone that has gone. */
+/* Comes before the rest. A line that keeps its name keeps its counts, and tracks leave a zone that
+ * has gone. */
 void gst_nn_counter_set_layout(GstNnCounter *self, GArray *layout, GstNnResults *results);
+/* For when all positions jump though nothing has moved, which must cross no line. */
+void gst_nn_counter_forget_sides(GstNnCounter *self);
 /* Does nothing with a sighting that is no later than the track's last. `loiter_time` is in seconds,
  * and 0 for none. */
 void gst_nn_counter_observe(GstNnCounter *self, const GstNnSighting *sighting, double loiter_time,

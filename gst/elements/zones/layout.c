@@ -30,6 +30,12 @@ static gboolean has_inside(const GstNnPlace *polygon)
     return FALSE;
 }
 
+static gboolean runs_along_edge(const GstNnPoint ends[2])
+{
+    return (ends[0].x == ends[1].x && (ends[0].x == 0 || ends[0].x == 1)) ||
+           (ends[0].y == ends[1].y && (ends[0].y == 0 || ends[0].y == 1));
+}
+
 static NnStatus check_count(const char *subject, GstNnPlaceType type, size_t count, NnError *error)
 {
     if (type == GST_NN_LINE && count != 4)
@@ -70,6 +76,11 @@ static NnStatus parse_points(const char *subject, const char *text, GstNnPlace *
         points[i] = (GstNnPoint){numbers[2 * i], numbers[2 * i + 1]};
     if (place->type == GST_NN_LINE && points[0].x == points[1].x && points[0].y == points[1].y)
         return nn_invalid(error, "%s has no length: it must be two different points", subject);
+    if (place->type == GST_NN_LINE && runs_along_edge(points))
+        return nn_invalid(error,
+                          "%s runs along the frame's edge, so nothing can be seen on its far side: "
+                          "move it into the picture",
+                          subject);
     if (place->type != GST_NN_LINE && !has_inside(place))
         return nn_invalid(error, "%s has no area: its points are all in a row", subject);
     return NN_OK;

@@ -13,8 +13,11 @@
 
 /* It remembers this many tracks that have ended, and this many more that it has ignored. */
 #define MAX_REMEMBERED 1024
-/* A track that is ignored for this many seconds leaves its zones, as one that is lost does. */
-#define MAX_IGNORED_TIME 2
+/* A track whose object has been ignored or removed for this many seconds leaves its zones. */
+#define MAX_REMOVED_TIME 2
+
+typedef enum { ANCHOR_BOTTOM, ANCHOR_CENTER } Anchor;
+static const char *const anchor_names[] = {"bottom", "center", NULL};
 
 typedef struct {
     GstNnVideoFilter parent;
@@ -22,6 +25,7 @@ typedef struct {
     GstNnOrientation orientation;
     GstNnTimeline timeline;
     GstNnCounter counter;
+    Anchor anchor;     /* As of the latest frame. */
     guint64 series_id; /* Of the tracks, or 0. */
     /* Track numbers, oldest first. A frame that is shown again may still have an ended track. A
      * withheld track has only been in ignored polygons, so its `start` has been removed. */
@@ -32,9 +36,6 @@ typedef GstNnVideoFilterClass GstNnZonesClass;
 GType gst_nn_zones_get_type(void);
 G_DEFINE_TYPE(GstNnZones, gst_nn_zones, GST_TYPE_NN_VIDEO_FILTER)
 GST_ELEMENT_REGISTER_DEFINE(nnzones, "nnzones", GST_RANK_NONE, gst_nn_zones_get_type())
-
-typedef enum { ANCHOR_BOTTOM, ANCHOR_CENTER } Anchor;
-static const char *const anchor_names[] = {"bottom", "center", NULL};
 
 typedef struct {
     GArray *layout;
@@ -108,16 +109,16 @@ static NnCoordinateMap map_to_picture(GstNnZones *self, const GstNnVideoFrame *f
                               gst_nn_map_of_direction(direction, 1, 1));
 }
 
-static GstNnPosition position_of(const Step *step, const GstNnObject *object)
+static GstNnPosition position_of(const Step *step, GstNnBox box)
 {
-    return gst_nn_position_of(gst_nn_box_map(object->box, &step->to_picture),
+    return gst_nn_position_of(gst_nn_box_map(box, &step->to_picture),
                               step->settings->anchor == ANCHOR_CENTER);
 }
 
 static gboolean is_ignored(const Step *step, const GstNnObject *object)
 {
     const GArray *layout = step->settings->layout;
-    GstNnPoint anchor = position_of(step, object).anchor;
+    GstNnPoint anchor = position_of(step, object->box).anchor;
     for (guint i = 0; i < layout->len; i++) {
         const GstNnPlace *place = &g_array_index(layout, GstNnPlace, i);
         if (place->type == GST_NN_IGNORED &&
@@ -139,19 +140,43 @@ static void withhold_start(GstNnZones *self, GstNnResults *results, gint64 track
     }
 }
 
+static void note_removed(const Step *step, gint64 track)
+{
+    GstNnCounter *counter = &step->self->counter;
+    if (step->time - gst_nn_counter_last_seen(counter, track) > MAX_REMOVED_TIME)
+        gst_nn_counter_end_track(counter, track, step->results);
+}
+
+static gboolean has_track(const GPtrArray *objects, gint64 track)
+{
+    for (guint i = 0; i < objects->len; i++)
+        if (gst_nn_object_get_track(objects->pdata[i]) == track)
+            return TRUE;
+    return FALSE;
+}
+
+/* The tracker still sees an object that a crop or an app has removed, and so sends no `end`. */
+static void note_removed_upstream(const Step *step)
+{
+    GBytes *given = step->results->given_tracks;
+    gsize size = 0;
+    const gint64 *tracks = given ? g_bytes_get_data(given, &size) : NULL;
+    for (gsize i = 0; i < size / sizeof *tracks; i++)
+        if (!has_track(step->results->objects, tracks[i]))
+            note_removed(step, tracks[i]);
+}
+
 /* A track starts, for whatever comes after this element, when its object is first let through. */
 static void remove_ignored(const Step *step)
 {
     GstNnResults *results = step->results;
-    GstNnCounter *counter = &step->self->counter;
     guint count = results->objects->len;
     for (guint i = 0; i < results->objects->len;) {
         const GstNnObject *object = results->objects->pdata[i];
         gint64 track = gst_nn_object_get_track(object);
         if (is_ignored(step, object)) {
             withhold_start(step->self, results, track);
-            if (step->time - gst_nn_counter_last_seen(counter, track) > MAX_IGNORED_TIME)
-                gst_nn_counter_end_track(counter, track, results);
+            note_removed(step, track);
             g_ptr_array_remove_index(results->objects, i);
             continue;
         }
@@ -198,10 +223,11 @@ static void count_object(const Step *step, guint index)
 {
     GstNnCounter *counter = &step->self->counter;
     const GstNnObject *object = step->results->objects->pdata[index];
-    /* Between two results the tracker moves a box by a guess, and its time stays the same. */
+    /* A tracker's prediction overshoots where someone stops, and live every box has one. */
+    GstNnBox seen = gst_nn_object_get_seen_box(object, step->results->frame);
     const GstNnSighting sighting = {.track = gst_nn_object_get_track(object),
                                     .label = object->class.label,
-                                    .position = position_of(step, object),
+                                    .position = position_of(step, seen),
                                     .time = step->time - (double)object->age / GST_SECOND};
     if (sighting.track < 0 || (isnan(gst_nn_counter_last_seen(counter, sighting.track)) &&
                                find_track(step->self->ended, sighting.track) >= 0))
@@ -215,19 +241,33 @@ static void count_object(const Step *step, guint index)
     }
 }
 
-/* Adds the counts of a line or a zone, and a figure for nnoverlay to draw. */
-static void report_place(const Step *step, const GstNnPlace *place, const GstNnTally *tally)
+/* A lost track doesn't count, since its object has often gone, or has a new track by now. */
+static guint count_inside(const Step *step, guint place)
 {
+    const GPtrArray *objects = step->results->objects;
+    guint count = 0;
+    for (guint i = 0; i < objects->len; i++)
+        count += gst_nn_counter_is_inside(&step->self->counter,
+                                          gst_nn_object_get_track(objects->pdata[i]), place);
+    return count;
+}
+
+/* Adds the counts of a line or a zone, and a figure for nnoverlay to draw. */
+static void report_place(const Step *step, guint index)
+{
+    const GstNnPlace *place = &g_array_index(step->settings->layout, GstNnPlace, index);
     GstNnResults *results = step->results;
     char caption[64];
     if (place->type == GST_NN_LINE) {
+        const GstNnTally *tally = &step->self->counter.tallies[index];
         gst_nn_results_set_count(results, &(GstNnCount){place->name, "in", tally->n_in});
         gst_nn_results_set_count(results, &(GstNnCount){place->name, "out", tally->n_out});
         g_snprintf(caption, sizeof caption, "%" G_GUINT64_FORMAT " in, %" G_GUINT64_FORMAT " out",
                    tally->n_in, tally->n_out);
     } else {
-        gst_nn_results_set_count(results, &(GstNnCount){place->name, "inside", tally->n_inside});
-        g_snprintf(caption, sizeof caption, "%" G_GUINT64_FORMAT " inside", tally->n_inside);
+        guint n_inside = count_inside(step, index);
+        gst_nn_results_set_count(results, &(GstNnCount){place->name, "inside", n_inside});
+        g_snprintf(caption, sizeof caption, "%u inside", n_inside);
     }
     const GstNnFigure figure = {place->name, caption, place->points, place->n_points};
     NnCoordinateMap to_frame = gst_nn_map_invert(step->to_picture);
@@ -265,16 +305,18 @@ static NnStatus process(GstNnVideoFilter *filter, GstNnVideoFrame *frame, NnErro
         .to_picture = map_to_picture(self, frame),
         .time = gst_nn_timeline_advance(&self->timeline, frame->running_time, frame->duration)};
     gst_nn_counter_set_layout(&self->counter, settings->layout, step.results);
+    if (settings->anchor != self->anchor)
+        gst_nn_counter_forget_sides(&self->counter);
+    self->anchor = settings->anchor;
     follow_series(self, step.results);
+    note_removed_upstream(&step);
     remove_ignored(&step);
     end_tracks(self, step.results);
     for (guint i = 0; i < step.results->objects->len && settings->needs_tracks; i++)
         count_object(&step, i);
-    for (guint i = 0; i < settings->layout->len; i++) {
-        const GstNnPlace *place = &g_array_index(settings->layout, GstNnPlace, i);
-        if (place->type != GST_NN_IGNORED)
-            report_place(&step, place, &self->counter.tallies[i]);
-    }
+    for (guint i = 0; i < settings->layout->len; i++)
+        if (g_array_index(settings->layout, GstNnPlace, i).type != GST_NN_IGNORED)
+            report_place(&step, i);
     return NN_OK;
 }
 

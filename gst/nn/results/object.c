@@ -69,6 +69,7 @@ GstNnObject *gst_nn_object_copy(const GstNnObject *object)
     copy->unclipped = object->unclipped;
     copy->age = object->age;
     copy->lag = object->lag;
+    copy->predicted_shift = object->predicted_shift;
     copy->model_id = object->model_id;
     copy->detection_index = object->detection_index;
     copy->n_parts = object->n_parts;
@@ -190,11 +191,24 @@ GstNnBox gst_nn_object_get_unclipped_box(const GstNnObject *object, NnRect frame
     return gst_nn_box_iou(clipped, object->box) > 0.9999 ? object->unclipped : object->box;
 }
 
+GstNnBox gst_nn_object_get_seen_box(const GstNnObject *object, NnRect frame)
+{
+    GstNnBox box = gst_nn_object_get_unclipped_box(object, frame);
+    box.x -= object->predicted_shift.x;
+    box.y -= object->predicted_shift.y;
+    GstNnBox visible = gst_nn_box_intersect(box, gst_nn_box_of_rect(frame));
+    /* It may have been seen outside a crop that came after the tracker. */
+    return visible.width > 0 && visible.height > 0 ? visible : box;
+}
+
 gboolean gst_nn_object_move(GstNnObject *object, const NnCoordinateMap *map, NnRect visible)
 {
     for (guint i = object->n_parts; i-- > 0;)
         gst_nn_object_move_part(object, i, map, visible);
     object->unclipped = gst_nn_box_map(object->unclipped, map);
+    const GstNnPoint shift = object->predicted_shift;
+    object->predicted_shift =
+        (GstNnPoint){map->xx * shift.x + map->xy * shift.y, map->yx * shift.x + map->yy * shift.y};
     GstNnBox moved = gst_nn_box_map(object->box, map);
     object->box = gst_nn_box_intersect(moved, gst_nn_box_of_rect(visible));
     /* An object that has only shrunk below a pixel is still there. */

@@ -9,9 +9,10 @@ struct _GstNnObject {
     int id, parent; /* Or -1. */
     GstNnClass class;
     GstNnBox box;
-    GstNnBox unclipped; /* For gst_nn_object_get_unclipped_box(). It may be out of date. */
-    GstClockTime age;   /* How much older the frame in which it was found is. */
-    GstClockTime lag;   /* How long before this frame its box was where it is now. */
+    GstNnBox unclipped;         /* For gst_nn_object_get_unclipped_box(). It may be out of date. */
+    GstClockTime age;           /* How much older the frame in which it was found is. */
+    GstClockTime lag;           /* How long before this frame its box was where it is now. */
+    GstNnPoint predicted_shift; /* How far a tracker has moved the box since a model saw it. */
 
     /* Which detection it is. One inference may serve many frames, and these are the same on each.
      */
@@ -48,6 +49,9 @@ gboolean gst_nn_object_only_gained_parts(const GstNnObject *object, const GstNnO
 /* Returns the box as its detector gave it, before the frame's edge cut it. That is the box itself
  * if it has been changed since. */
 GstNnBox gst_nn_object_get_unclipped_box(const GstNnObject *object, NnRect frame);
+
+/* Returns the box where a model saw it, without a tracker's prediction. */
+GstNnBox gst_nn_object_get_seen_box(const GstNnObject *object, NnRect frame);
 
 /* Takes one part through a map. Returns FALSE if it has left `visible`, and so been removed. */
 gboolean gst_nn_object_move_part(GstNnObject *object, guint index, const NnCoordinateMap *map,
