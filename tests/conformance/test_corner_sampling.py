@@ -7,6 +7,7 @@ import pytest
 from elements import Refused, run
 from pictures import Frame
 from results import blank, floats, line, planted, stage
+from test_geometry import TURNS
 
 SIDE = 56
 CONVERT = f"nnconvert half-pixel=false width={SIDE} height={SIDE} pixel-scale=1"
@@ -36,6 +37,16 @@ def test_a_letterbox(rng, size):
     (view,) = run(f"{CONVERT} fit=letterbox pad-value=0", Frame.of(picture, "RGB").step()).outputs
     center = (size[0] / 2, size[1] / 2)
     assert_close(view, by_opencv(picture, center, max(size), 0, cv2.BORDER_CONSTANT))
+
+
+@pytest.mark.parametrize("turn", TURNS)
+def test_the_corner_is_the_upper_left_one_as_the_frame_is_shown(rng, turn):
+    stored = smooth_picture(rng, (160, 120))
+    convert = f"{CONVERT} fit=letterbox pad-value=0 video-direction={turn}"
+    (view,) = run(convert, Frame.of(stored, "RGB").step()).outputs
+    shown = TURNS[turn](stored)
+    center = (shown.shape[1] / 2, shown.shape[0] / 2)
+    assert_close(view, by_opencv(shown, center, 160, 0, cv2.BORDER_CONSTANT))
 
 
 @pytest.mark.parametrize("size", [(172, 99), (92, 201)])

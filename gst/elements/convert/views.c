@@ -319,11 +319,12 @@ NnView gst_nn_sampled_view(const GstNnViewRules *rules, const GArray *views, gui
     view.replicates_border = rules->settings->replicates_border;
     if (!rules->settings->views.samples_corners)
         return view;
-    /* A tensor pixel's corner gives the frame's pixel whose corner it falls on. As in MediaPipe,
-     * the geometry meta leaves this shift out. */
+    /* A tensor pixel's corner gives the frame's pixel whose corner it falls on: the upper left
+     * one, as the frame is shown. As in MediaPipe, the geometry meta leaves this shift out. */
+    NnTurn turn = nn_direction_turn(rules->direction);
     view.map = nn_view_to_frame(&view);
-    view.map.x0 += (1 - view.map.xx - view.map.xy) / 2;
-    view.map.y0 += (1 - view.map.yx - view.map.yy) / 2;
+    view.map.x0 += ((turn.flip_x ? -1 : 1) - view.map.xx - view.map.xy) / 2;
+    view.map.y0 += ((turn.flip_y ? -1 : 1) - view.map.yx - view.map.yy) / 2;
     view.is_warped = TRUE;
     /* The picture's edge blends into the padding, wherever it falls. */
     if (!rules->settings->views.regions && !view.replicates_border)
