@@ -17,14 +17,14 @@ MODELS = {
 }
 
 
-def infer(model, family):
+def infer(model, family, settings=""):
     path = mediapipe_models() / f"{model}.tflite"
-    return f"nninfer model={path} family={family} model::library={litert_library()}"
+    return f"nninfer model={path} family={family} model::library={litert_library()} {settings}"
 
 
-def pipeline(subject, named=True):
+def pipeline(subject, named=True, settings=""):
     return " ! ".join(
-        infer(m, family if named else "auto") for m, family in MODELS[subject].items()
+        infer(m, family if named else "auto", settings) for m, family in MODELS[subject].items()
     )
 
 
@@ -57,6 +57,16 @@ def test_turned_pictures(tmp_path, subject, least, limit, named):
     errors = [error_of(subject, *pair) for pair in zip(frames, cases, strict=True)]
     print(f"{len(errors)} pictures: mean {np.mean(errors):.2%}, worst {max(errors):.2%}")
     assert len(errors) >= least and np.mean(errors) < limit and max(errors) < 2 * limit
+
+
+@pytest.mark.parametrize("subject,limit", [("face", 0.0005), ("hand", 0.002)])
+def test_turned_pictures_that_are_sampled_as_mediapipe_does(tmp_path, subject, limit):
+    cases = pictures(subject, tmp_path)
+    models = pipeline(subject, settings="convert::half-pixel=false")
+    frames = frames_of(f"multifilesrc location={tmp_path}/%d.png ! pngdec ! {models}")
+    errors = [error_of(subject, *pair) for pair in zip(frames, cases, strict=True)]
+    print(f"{len(errors)} pictures: mean {np.mean(errors):.2%}, worst {max(errors):.2%}")
+    assert np.mean(errors) < limit
 
 
 def test_the_orientation_tag_is_followed(tmp_path):
