@@ -4,6 +4,7 @@
 import functools
 import json
 
+import cv2
 import numpy as np
 import pytest
 from animations import pose, read_frames, render, save_clip
@@ -130,6 +131,44 @@ def test_two_people_keep_their_own_landmarks_and_tracks(tmp_path):
     assert len(tracks) == 2
 
 
+def walking_in_front(shifts):
+    """Yields frames in which a visitor in black, moved right by each shift, covers the man."""
+    (visit,), (room,) = (read_frames(fetched(CLIP), [number]) for number in (825, 1385))
+    mask = cv2.morphologyEx((visit.max(2) < 70).astype("u1"), cv2.MORPH_CLOSE, np.ones((9, 9)))
+    head = np.s_[:110, 400:480]
+    mask[head] |= cv2.absdiff(visit, room).sum(2)[head] > 120
+    mask[:, :340] = mask[:, 520:] = 0
+    for shift in shifts:
+        yield np.where(np.roll(mask, shift, 1)[..., None], np.roll(visit, shift, 1), man())
+
+
+@pytest.mark.parametrize(
+    "shifts",
+    [range(208, -170, -12), range(-208, 170, 19), [*range(-144, 0, 12), *range(0, -160, -12)]],
+    ids=["leftwards", "rightwards", "turns back"],
+)
+def test_a_person_who_hides_another_keeps_their_own_track(tmp_path, shifts):
+    found = list(map(bodies, people_in(save_clip(tmp_path / "clip", walking_in_front(shifts), 15))))
+    walker, stander = [], []
+    for shift, each in zip(shifts, found, strict=True):
+        for body in each:
+            if abs(torso_x(body) - 432 - shift) < 15:
+                walker.append(body["track"])
+            elif abs(torso_x(body) - MAN[0]) < 15:
+                stander.append(body["track"])
+    assert len(walker) > 0.75 * len(shifts) and len(found[0]) == len(found[-1]) == 2
+    assert len(set(walker)) == len(set(stander)) == 1 and walker[0] != stander[0]
+
+
+def test_the_foot_of_a_table_is_nobody(tmp_path):
+    """The detector takes it for a person, and the second model finds a different body in it."""
+    clip = save_clip(tmp_path / "clip", read_frames(fetched(CLIP), range(20, 30)))
+    assert all(frame["objects"] for frame in frames_of(f"{clip} ! {infer('pose-detector')}"))
+    assert not any(people_in(clip, between="identity")) and not any(people_in(clip, "interval=3"))
+    tracked = people_in(clip, "interval=3", between="nntrack start-score=0")
+    assert all(tracked) and not any(map(bodies, tracked))
+
+
 def test_nobody_gets_a_neighbour_s_landmarks(tmp_path):
     """People pass behind each other and behind a sign, and another model finds them."""
     clip = save_clip(tmp_path / "clip", read_frames(fetched("vtest.avi"), range(18, 44)), 10)
@@ -173,20 +212,20 @@ def test_the_detector_s_box_holds_the_body_and_not_only_the_face(still):
 
 
 @pytest.mark.parametrize(
-    "between,to_stored",
+    "between,to_stored,limit",
     [
-        ("videoflip video-direction=180 ! taginject tags=image-orientation=rotate-180", (-1, -1)),
-        ("videoscale ! video/x-raw,width=384,height=432,pixel-aspect-ratio=2/1", (0.5, 1)),
+        ("videoflip video-direction=180 ! taginject tags=image-orientation=rotate-180", (-1, -1), 0.005),
+        ("videoscale ! video/x-raw,width=384,height=432,pixel-aspect-ratio=2/1", (0.5, 1), 0.08),
     ],
     ids=["upside down", "anamorphic"],
 )
-def test_frames_that_are_not_stored_as_they_are_shown(tmp_path, between, to_stored):
+def test_frames_that_are_not_stored_as_they_are_shown(tmp_path, between, to_stored, limit):
     clip = save_clip(
         tmp_path / "clip", [render(man(), pose(MAN, 35, 0.9, (384, 216)), (768, 432))] * 3
     )
     for (plain,), (body,) in zip(people_in(clip), people_in(f"{clip} ! {between}"), strict=True):
         shown = points_of(body) / to_stored + np.less(to_stored, 0) * [768, 432]
-        assert error_of(shown, plain["keypoints"]) < 0.08
+        assert error_of(shown, plain["keypoints"]) < limit
 
 
 @pytest.mark.parametrize(

@@ -185,9 +185,10 @@ void gst_nn_merge_detections(GstNnResults *results, const GstNnMerge *merge, Gst
         gint64 track = owner ? gst_nn_object_get_track(owner) : view->region.track;
         if (track >= 0)
             gst_nn_track_cache_put(cache, track, found->whole);
+        gboolean is_empty = !n_found && !found->whole->n_parts;
         if (owner)
             verdicts[owners[i]] =
-                merge->removes_rejected && !n_found && !found->whole->n_parts ? REJECTED : VIEWED;
+                view->rejects_owner || (merge->removes_rejected && is_empty) ? REJECTED : VIEWED;
         merge_view(results, merge, view, owner, first_index);
         first_index += n_found;
     }

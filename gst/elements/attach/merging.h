@@ -17,6 +17,7 @@ typedef struct {
     /* On a later frame it moves by `shift`, and doesn't go along with its tracked object. */
     gboolean ignores_owner;
     GstNnPoint shift;
+    gboolean rejects_owner; /* Its object is removed, whatever `removes_rejected` says. */
 } GstNnViewDetections;
 
 /* One inference, as it serves one frame. */

@@ -78,9 +78,14 @@ static GstNnBox mapped_bounds(GBytes *landmarks, guint32 chosen, const NnCoordin
                            : (GstNnBox){0};
 }
 
+gboolean gst_nn_crop_recipe_is_of_body(const GstNnCropRecipe *recipe)
+{
+    return recipe && recipe->has_circle;
+}
+
 gboolean gst_nn_landmarks_have_circle(const GstNnCropRecipe *recipe, GBytes *landmarks)
 {
-    return recipe && recipe->has_circle &&
+    return gst_nn_crop_recipe_is_of_body(recipe) &&
            g_bytes_get_size(landmarks) == recipe->n_needed * POINT_BYTES;
 }
 

@@ -31,6 +31,9 @@ static inline GstNnPoint gst_nn_box_center(GstNnBox box)
     return (GstNnPoint){box.x + box.width / 2, box.y + box.height / 2};
 }
 
+/* The recipe may be NULL. */
+gboolean gst_nn_crop_recipe_is_of_body(const GstNnCropRecipe *recipe);
+
 /* Whether the landmarks end in two points that only give the next crop, as a body's do: the centre
  * of a circle around the object, and the top of that circle. The recipe may be NULL. */
 gboolean gst_nn_landmarks_have_circle(const GstNnCropRecipe *recipe, GBytes *landmarks);

@@ -7,8 +7,15 @@
  * close, as a fraction of their size. */
 #define DUPLICATE_IOU 0.2
 #define DUPLICATE_DISTANCE 0.15
-/* As a fraction of a body's circle. For one person, the two models usually agree within a tenth. */
-#define MAX_SHOULDER_DISTANCE 0.2
+/* As a fraction of a body's circle. For one person, the two models agree within a tenth. */
+#define MAX_SHOULDER_DISTANCE 0.15
+/* From this score on, a detection of a body stands without landmarks. It is nntrack's default
+ * start-score. */
+#define CONFIDENT_SCORE 0.6
+/* From one frame to another, an object is the same if its boxes overlap by this much. */
+#define SAME_OBJECT_IOU 0.3
+/* In seconds. Landmarks slide from one body onto another in less time than a path takes to bend. */
+#define PATH_TIME_CONSTANT 0.3
 
 enum { LEFT_SHOULDER = 11, RIGHT_SHOULDER = 12, LEFT_HIP = 23, RIGHT_HIP = 24 };
 /* The body detector's keypoints. */
@@ -34,32 +41,115 @@ static GstNnPoint midpoint(GBytes *landmarks, gsize first, gsize second)
                         ((double)values[3 * first + 1] + values[3 * second + 1]) / 2};
 }
 
+static GstNnPoint torso_middle(GBytes *landmarks)
+{
+    GstNnPoint shoulders = midpoint(landmarks, LEFT_SHOULDER, RIGHT_SHOULDER),
+               hips = midpoint(landmarks, LEFT_HIP, RIGHT_HIP);
+    return (GstNnPoint){(shoulders.x + hips.x) / 2, (shoulders.y + hips.y) / 2};
+}
+
 gboolean gst_nn_body_is_outside(const GstNnCropRecipe *recipe, GBytes *landmarks, GstNnBox box,
                                 NnRect frame)
 {
     if (!gst_nn_landmarks_have_circle(recipe, landmarks) || !box.width)
         return FALSE;
-    GstNnPoint shoulders = midpoint(landmarks, LEFT_SHOULDER, RIGHT_SHOULDER),
-               hips = midpoint(landmarks, LEFT_HIP, RIGHT_HIP);
+    GstNnPoint torso = torso_middle(landmarks);
     /* A torso may lie beyond the frame's edge, where a box ends at or a little before that edge. */
     double inset = 0.1 * MIN(box.width, box.height);
-    double x = CLAMP((shoulders.x + hips.x) / 2, frame.x + inset, frame.x + frame.width - inset);
-    double y = CLAMP((shoulders.y + hips.y) / 2, frame.y + inset, frame.y + frame.height - inset);
+    double x = CLAMP(torso.x, frame.x + inset, frame.x + frame.width - inset);
+    double y = CLAMP(torso.y, frame.y + inset, frame.y + frame.height - inset);
     return x < box.x || x > box.x + box.width || y < box.y || y > box.y + box.height;
+}
+
+/* Returns the object's keypoints if they are the body detector's, and else NULL. */
+static const float *body_detector_keypoints(const GstNnObject *object)
+{
+    const GstNnPart *part = gst_nn_object_find_part(object, &gst_nn_keypoints_kind);
+    gsize n_values = 0;
+    const float *keypoints = gst_nn_floats(part ? part->value : NULL, &n_values);
+    return n_values / 3 == N_DETECTED_KEYPOINTS ? keypoints : NULL;
+}
+
+/* The object has moved by `shift` since the frame that the landmarks are of. */
+static gboolean shoulders_disagree(const GstNnCropRecipe *recipe, GBytes *landmarks,
+                                   const GstNnObject *object, GstNnPoint shift)
+{
+    const float *keypoints = body_detector_keypoints(object);
+    if (!keypoints || !gst_nn_landmarks_have_circle(recipe, landmarks))
+        return FALSE;
+    const float *detected = keypoints + 3 * (gsize)DETECTED_SHOULDERS;
+    GstNnPoint shoulders = midpoint(landmarks, LEFT_SHOULDER, RIGHT_SHOULDER);
+    return hypot(detected[0] - shift.x - shoulders.x, detected[1] - shift.y - shoulders.y) >
+           MAX_SHOULDER_DISTANCE * gst_nn_landmarks_bounds(recipe, landmarks).width;
 }
 
 gboolean gst_nn_body_is_elsewhere(const GstNnCropRecipe *recipe, GBytes *landmarks,
                                   const GstNnObject *object)
 {
-    const GstNnPart *part = gst_nn_object_find_part(object, &gst_nn_keypoints_kind);
-    gsize n_values = 0;
-    const float *keypoints = gst_nn_floats(part ? part->value : NULL, &n_values);
-    if (!gst_nn_landmarks_have_circle(recipe, landmarks) || n_values / 3 != N_DETECTED_KEYPOINTS)
+    return shoulders_disagree(recipe, landmarks, object, (GstNnPoint){0});
+}
+
+/* Returns the body detector's object whose box gave the view, or NULL. Live, the objects are those
+ * of a later frame than the view's. */
+static const GstNnObject *find_detected_body(const GstNnCropRecipe *recipe,
+                                             const GstNnViewDetections *view,
+                                             const GPtrArray *objects)
+{
+    if (!gst_nn_crop_recipe_is_of_body(recipe) || view->region.is_followed)
+        return NULL;
+    const GstNnObject *best = NULL;
+    double best_iou = SAME_OBJECT_IOU;
+    for (guint i = 0; i < objects->len; i++) {
+        const GstNnObject *object = objects->pdata[i];
+        double iou = gst_nn_box_iou(view->region_box, object->box);
+        if (iou > best_iou && gst_nn_object_get_track(object) == view->region.track) {
+            best = object;
+            best_iou = iou;
+        }
+    }
+    return best && body_detector_keypoints(best) ? best : NULL;
+}
+
+gboolean gst_nn_body_contradicts_detector(const GstNnCropRecipe *recipe, GBytes *landmarks,
+                                          const GstNnViewDetections *view, const GPtrArray *objects)
+{
+    const GstNnObject *object = find_detected_body(recipe, view, objects);
+    if (!object)
         return FALSE;
-    const float *detected = keypoints + 3 * (gsize)DETECTED_SHOULDERS;
-    GstNnPoint shoulders = midpoint(landmarks, LEFT_SHOULDER, RIGHT_SHOULDER);
-    return hypot(detected[0] - shoulders.x, detected[1] - shoulders.y) >
-           MAX_SHOULDER_DISTANCE * gst_nn_landmarks_bounds(recipe, landmarks).width;
+    GstNnPoint before = gst_nn_box_center(view->region_box), now = gst_nn_box_center(object->box);
+    return shoulders_disagree(recipe, landmarks, object,
+                              (GstNnPoint){now.x - before.x, now.y - before.y});
+}
+
+void gst_nn_reject_unconfirmed_bodies(const GstNnCropRecipe *recipe, GstNnViewDetections *views,
+                                      guint n_views, const GPtrArray *objects)
+{
+    for (guint i = 0; i < n_views; i++) {
+        if (views[i].region.track >= 0 || gst_nn_view_find_landmarks(&views[i]))
+            continue;
+        const GstNnObject *object = find_detected_body(recipe, &views[i], objects);
+        views[i].rejects_owner = object && object->class.score < CONFIDENT_SCORE;
+    }
+}
+
+double gst_nn_body_path_extend(GstNnBodyPath *path, GBytes *landmarks, double elapsed)
+{
+    GstNnPoint torso = torso_middle(landmarks);
+    if (elapsed <= 0) {
+        *path = (GstNnBodyPath){.position = torso, .n_positions = 1};
+        return INFINITY;
+    }
+    /* A short path has the gains of a least-squares line through all its positions. */
+    double n = ++path->n_positions, gain = 1 - exp(-elapsed / PATH_TIME_CONSTANT);
+    double alpha = fmax(gain, (4 * n - 2) / (n * (n + 1)));
+    double beta = fmax(gain * gain / (2 - gain), 6 / (n * (n + 1)));
+    GstNnPoint expected = {path->position.x + path->velocity.x * elapsed,
+                           path->position.y + path->velocity.y * elapsed};
+    GstNnPoint error = {torso.x - expected.x, torso.y - expected.y};
+    path->position = (GstNnPoint){expected.x + alpha * error.x, expected.y + alpha * error.y};
+    path->velocity.x += beta * error.x / elapsed;
+    path->velocity.y += beta * error.y / elapsed;
+    return hypot(error.x, error.y);
 }
 
 gboolean gst_nn_landmarks_are_duplicates(GBytes *first, GstNnBox first_bounds, GBytes *second,

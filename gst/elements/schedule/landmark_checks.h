@@ -21,6 +21,26 @@ gboolean gst_nn_body_is_outside(const GstNnCropRecipe *recipe, GBytes *landmarks
 gboolean gst_nn_body_is_elsewhere(const GstNnCropRecipe *recipe, GBytes *landmarks,
                                   const GstNnObject *object);
 
+/* The same test, for the object among `objects` whose box gave the view. The two models disagree if
+ * the second has chosen a neighbour, or if each has imagined a body where there is none. */
+gboolean gst_nn_body_contradicts_detector(const GstNnCropRecipe *recipe, GBytes *landmarks,
+                                          const GstNnViewDetections *view,
+                                          const GPtrArray *objects);
+
+/* Marks for removal each weak, untracked object of the body detector that has got no landmarks. */
+void gst_nn_reject_unconfirmed_bodies(const GstNnCropRecipe *recipe, GstNnViewDetections *views,
+                                      guint n_views, const GPtrArray *objects);
+
+/* The path of a body's torso, as an alpha-beta filter that expects a steady velocity. */
+typedef struct {
+    GstNnPoint position, velocity; /* In pixels, and pixels a second. */
+    double n_positions;
+} GstNnBodyPath;
+
+/* Returns how far the torso is from where it was expected. With an `elapsed` of 0 seconds, the path
+ * starts again and that is infinite. */
+double gst_nn_body_path_extend(GstNnBodyPath *path, GBytes *landmarks, double elapsed);
+
 /* Whether two sets of landmarks, of which these are the bounds, are on one object. */
 gboolean gst_nn_landmarks_are_duplicates(GBytes *first, GstNnBox first_bounds, GBytes *second,
                                          GstNnBox second_bounds);

@@ -38,6 +38,8 @@ typedef struct {
     GstNnPoint velocity; /* Of their bounds, in pixels a second. */
     double spin;         /* In radians a second. */
     gboolean has_velocity;
+    GstNnBodyPath path;
+    double deviation; /* Of a body's latest landmarks from that path. 0 for other objects. */
     GstNnSmoother smoother, circle_smoother;
     GBytes *crop_landmarks; /* What the next crop is made from. */
 
@@ -136,17 +138,33 @@ static int find_overlapping(const GstNnLandmarkTracks *self, const Track *track,
     return best;
 }
 
-/* Returns the index of each track's object: by its own number, then by the tracker's, and then by
- * its place, for an object that the detector has found again. */
+/* The ways to find a track's object, in the order in which they are tried. A body that is elsewhere
+ * has its own number tried last, since the tracker may have given that to a neighbour. */
+typedef enum { BY_OWN_NUMBER, BY_DETECTOR_NUMBER, BY_PLACE, BY_OWN_NUMBER_ANYWHERE, N_PASSES } Pass;
+
+static int find_owner(const GstNnLandmarkTracks *self, const Track *track, Pass pass,
+                      const GPtrArray *objects, const gboolean *is_claimed, NnRect frame)
+{
+    int own = find_numbered(objects, track->info.number);
+    if (own != NO_OWNER && !is_claimed[own]) {
+        gboolean is_near =
+            !gst_nn_body_is_elsewhere(self->recipe, track->landmarks, objects->pdata[own]);
+        return is_near || pass == BY_OWN_NUMBER_ANYWHERE ? own : NO_OWNER;
+    }
+    return pass == BY_DETECTOR_NUMBER ? find_numbered(objects, track->detector_track)
+           : pass == BY_PLACE         ? find_overlapping(self, track, objects, is_claimed, frame)
+                                      : NO_OWNER;
+}
+
+/* Returns the index of each track's object. */
 static int *find_owners(const GstNnLandmarkTracks *self, const GPtrArray *tracks,
                         const GPtrArray *objects, const GstNnResults *results, NnRect frame)
 {
-    enum { BY_OWN_NUMBER, BY_DETECTOR_NUMBER, BY_PLACE, N_PASSES };
     int *owners = g_new(int, tracks->len);
     g_autofree gboolean *is_claimed = g_new0(gboolean, objects->len);
     for (guint i = 0; i < tracks->len; i++)
         owners[i] = NO_OWNER;
-    for (int pass = 0; pass < N_PASSES; pass++)
+    for (Pass pass = 0; pass < N_PASSES; pass++)
         for (guint i = 0; i < tracks->len; i++) {
             const Track *track = tracks->pdata[i];
             if (owners[i] == NO_OWNER && pass == BY_PLACE &&
@@ -155,10 +173,7 @@ static int *find_owners(const GstNnLandmarkTracks *self, const GPtrArray *tracks
                 owners[i] = REMOVED;
             if (owners[i] != NO_OWNER)
                 continue;
-            int owner = pass == BY_PLACE
-                            ? find_overlapping(self, track, objects, is_claimed, frame)
-                            : find_numbered(objects, pass == BY_OWN_NUMBER ? track->info.number
-                                                                           : track->detector_track);
+            int owner = find_owner(self, track, pass, objects, is_claimed, frame);
             if (owner == NO_OWNER || is_claimed[owner])
                 continue;
             owners[i] = owner;
@@ -197,6 +212,21 @@ static GstNnObject *make_kept_object(const Track *track, GstClockTime age, NnRec
 static gboolean is_new_detection(const Track *track, const GstNnObject *object)
 {
     return !track->detection || object->age <= track->detection_age;
+}
+
+/* While one person hides another, a track may take over the other's detections. It gives them up
+ * once the two have parted. */
+static void release_parted_owners(const GstNnLandmarkTracks *self, const GPtrArray *tracks,
+                                  const GPtrArray *objects, int *owners)
+{
+    for (guint i = 0; i < tracks->len; i++) {
+        const Track *track = tracks->pdata[i];
+        const GstNnObject *owner = owners[i] < 0 ? NULL : objects->pdata[owners[i]];
+        if (owner && gst_nn_object_get_track(owner) != track->info.number &&
+            is_new_detection(track, owner) &&
+            gst_nn_body_is_elsewhere(self->recipe, track->landmarks, owner))
+            owners[i] = NO_OWNER;
+    }
 }
 
 static gboolean is_opposed(const GstNnLandmarkTracks *self, const Track *track,
@@ -242,6 +272,7 @@ void gst_nn_landmark_tracks_aim(const GstNnLandmarkTracks *self, const GstNnFoll
     for (guint i = 0; i < subjects->len; i++)
         g_ptr_array_add(objects, g_array_index(subjects, GstNnSubject, i).object);
     g_autofree int *owners = find_owners(self, tracks, objects, frame->results, frame->bounds);
+    release_parted_owners(self, tracks, objects, owners);
     for (guint i = 0; i < tracks->len; i++) {
         if (owners[i] == REMOVED)
             continue;
@@ -282,11 +313,13 @@ static void take_landmarks(const GstNnLandmarkTracks *self, Track *track, const 
     GstNnBox bounds = gst_nn_landmarks_bounds(self->recipe, part->value);
     GstNnPoint before = gst_nn_box_center(track->bounds), after = gst_nn_box_center(bounds);
     track->has_velocity = elapsed > 0;
+    if (gst_nn_landmarks_have_circle(self->recipe, part->value))
+        track->deviation = gst_nn_body_path_extend(&track->path, part->value, elapsed);
     if (track->has_velocity) {
-        NnCoordinateMap step =
+        NnCoordinateMap movement =
             self->follows ? gst_nn_landmarks_movement(self->recipe, track->landmarks, part->value)
                           : GST_NN_IDENTITY_MAP;
-        track->spin = atan2(step.yx, step.xx) / elapsed;
+        track->spin = atan2(movement.yx, movement.xx) / elapsed;
         track->velocity =
             (GstNnPoint){(after.x - before.x) / elapsed, (after.y - before.y) / elapsed};
     }
@@ -361,6 +394,9 @@ static void update_track(GstNnLandmarkTracks *self, GstClockTime time, const GPt
         if (track->is_new || !is_opposed(self, track, object))
             track->best_score = fmax(track->best_score, object->class.score);
         take_detection(track, object, view->region_box);
+    } else if (find_numbered(objects, track->detector_track) != NO_OWNER) {
+        /* That number is now another object's. */
+        track->detector_track = track->info.number;
     }
     if (self->follows)
         track->movement =
@@ -374,6 +410,10 @@ static void resolve_duplicate(Track *older, Track *newer)
     if (!older->is_detected && newer->is_new) {
         /* The detector has found the object again, under a new number. */
         older->detector_track = newer->detector_track;
+    } else if (older->deviation != newer->deviation) {
+        /* One body hides another, whose landmarks have slid onto it. The detector is no guide,
+         * since it may see the two as one. */
+        ended = older->deviation > newer->deviation ? older : newer;
     } else if (older->is_detected != newer->is_detected) {
         ended = older->is_detected ? newer : older;
     } else if (gst_nn_box_iou(older->bounds, older->detection->box) <
@@ -432,6 +472,8 @@ void gst_nn_landmark_tracks_update(GstNnLandmarkTracks *self, GstClockTime time,
     g_autofree int *owners =
         self->follows ? find_owners(self, self->tracks, results->objects, results, results->frame)
                       : NULL;
+    if (owners)
+        release_parted_owners(self, self->tracks, results->objects, owners);
     for (guint i = 0; i < self->tracks->len; i++) {
         Track *track = self->tracks->pdata[i];
         track->is_new = track->is_detected = track->is_found = FALSE;
@@ -442,7 +484,9 @@ void gst_nn_landmark_tracks_update(GstNnLandmarkTracks *self, GstClockTime time,
         region->is_followed &= self->follows;
         if (!landmarks)
             continue;
-        if (is_of_neighbour(self, results, owners, &views[i], landmarks->value))
+        if (is_of_neighbour(self, results, owners, &views[i], landmarks->value) ||
+            gst_nn_body_contradicts_detector(self->recipe, landmarks->value, &views[i],
+                                             results->objects))
             gst_nn_view_reject(&views[i]);
         else if ((self->follows || self->smooths) && region->track >= 0 && region->has_frame_rate &&
                  GST_CLOCK_TIME_IS_VALID(time))
@@ -455,6 +499,7 @@ void gst_nn_landmark_tracks_update(GstNnLandmarkTracks *self, GstClockTime time,
             g_ptr_array_remove_index(self->tracks, i);
     if (self->recipe)
         finish_views(self, views, n_views);
+    gst_nn_reject_unconfirmed_bodies(self->recipe, views, n_views, results->objects);
 }
 
 void gst_nn_landmark_tracks_renew(GstNnLandmarkTracks *self, GstClockTime time)
