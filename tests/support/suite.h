@@ -70,11 +70,30 @@ static inline GstBuffer *at_time(GstBuffer *buffer, int milliseconds)
     return buffer;
 }
 
+/* GStreamer's tee refuses an event that arrives while it stops, and the source or queue before it
+ * reports that as an error. This excuses the refusal, so that no error need be excused. */
+static inline gboolean handle_tee_event(GstPad *pad, GstObject *tee, GstEvent *event)
+{
+    GstPadEventFunction own_handler = (GstPadEventFunction)pad->eventdata;
+    gboolean is_handled = own_handler(pad, tee, event);
+    GST_OBJECT_LOCK(tee);
+    gboolean is_stopping = GST_STATE_TARGET(tee) < GST_STATE_PAUSED;
+    GST_OBJECT_UNLOCK(tee);
+    return is_handled || is_stopping;
+}
+
+/* A tee in the line should be named `t`. */
 static inline GstElement *launch(const char *line)
 {
     g_autoptr(GError) error = NULL;
     GstElement *pipeline = gst_parse_launch(line, &error);
     fail_if(error, "%s", error ? error->message : "");
+    g_autoptr(GstElement) tee =
+        GST_IS_BIN(pipeline) ? gst_bin_get_by_name(GST_BIN(pipeline), "t") : NULL;
+    if (tee && g_str_equal(G_OBJECT_TYPE_NAME(tee), "GstTee")) {
+        GstPad *pad = tee->sinkpads->data;
+        gst_pad_set_event_function_full(pad, handle_tee_event, (gpointer)pad->eventfunc, NULL);
+    }
     return gst_object_ref_sink(pipeline);
 }
 
@@ -107,19 +126,13 @@ static inline void assert_prerolls(GstElement *pipeline)
     ck_abort_msg("the pipeline doesn't preroll");
 }
 
-/* Stops the pipeline and checks that no error was posted. One is tolerated: GStreamer's tee refuses
- * an event that arrives while it stops, and the source reports that. */
+/* Stops the pipeline and checks that no error was posted. */
 static inline void assert_stops(GstElement *pipeline, GstState state)
 {
-    g_autoptr(GstElement) tee = gst_bin_get_by_name(GST_BIN(pipeline), "t");
     assert_message(GST_ELEMENT_BUS(pipeline), GST_MESSAGE_ERROR, NULL);
     fail_unless_equals_int(gst_element_set_state(pipeline, GST_STATE_READY),
                            GST_STATE_CHANGE_SUCCESS);
-    for (GstMessage *error;
-         (error = gst_bus_pop_filtered(GST_ELEMENT_BUS(pipeline), GST_MESSAGE_ERROR));
-         gst_message_unref(error))
-        fail_unless(tee && GST_OBJECT_FLAG_IS_SET(error->src, GST_ELEMENT_FLAG_SOURCE), "%s",
-                    gst_structure_to_string(gst_message_get_structure(error)));
+    assert_message(GST_ELEMENT_BUS(pipeline), GST_MESSAGE_ERROR, NULL);
     gst_element_set_state(pipeline, state);
 }
 
