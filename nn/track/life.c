@@ -22,6 +22,10 @@
 /* A steady false detection's score wanders by up to this much, and so may touch the start score. */
 #define SCORE_WANDER 0.15
 
+/* A box that shares this much of the smaller with a tracked one must last for so many seconds. */
+#define SECOND_BOX_SHARE 0.5
+#define SECOND_BOX_TIME 1.0
+
 /* A lost track has left once less than this share of its box should be in the frame. */
 #define EXIT_SHARE 0.5
 
@@ -79,15 +83,33 @@ bool nn_track_is_steady(const NnTrack *track)
            track->n_detections * SCORE_RATE >= 1;
 }
 
-bool nn_track_has_earned_number(const NnTrack *track, const NnTrackSettings *settings)
+/* A poor detector often gives one object two boxes, one of them mostly within the other. */
+static bool is_second_box(const NnTrack *track, const NnTrackUpdate *update)
 {
-    double score = track->detected.score;
+    const NnTrackBox *box = &track->detected.box;
+    for (int i = 0; i < update->n_candidates; i++) {
+        const NnTrack *other = &update->tracker->tracks[update->candidates[i].track];
+        double smaller = fmin(nn_track_box_area(box), nn_track_box_area(&other->detected.box));
+        if (other->number >= 0 && other->detected.class == track->detected.class &&
+            nn_track_box_shared_area(box, &other->detected.box) > SECOND_BOX_SHARE * smaller)
+            return true;
+    }
+    return false;
+}
+
+bool nn_track_has_earned_number(const NnTrack *track, const NnTrackUpdate *update)
+{
+    const NnTrackSettings *settings = update->settings;
+    double score = track->detected.score, age = track->last_seen - track->first_seen;
     if (!isnan(settings->confirm_time))
-        return score >= settings->start_score || track->last_seen - track->first_seen >=
-                                                     settings->confirm_time - NN_SHORTEST_STEP / 2;
+        return score >= settings->start_score ||
+               age >= settings->confirm_time - NN_SHORTEST_STEP / 2;
+    if (!settings->start_score)
+        return true;
     if (nn_track_is_steady(track) && score < track->mean_score + SCORE_WANDER)
         score = track->mean_score;
-    return score >= settings->start_score || track->n_displaced >= DISPLACED_DETECTIONS;
+    return (score >= settings->start_score || track->n_displaced >= DISPLACED_DETECTIONS) &&
+           (age >= SECOND_BOX_TIME || !is_second_box(track, update));
 }
 
 static bool has_left(const NnTrack *track, const NnTrackBox *frame, double unseen)

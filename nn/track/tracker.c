@@ -289,7 +289,7 @@ static void give_matches(const NnTrackUpdate *update, NnTrackListener listener,
     }
     for (const NnCandidate *candidate = first; candidate < end; candidate++) {
         NnTrack *track = &update->tracker->tracks[candidate->track];
-        if (track->number >= 0 || !nn_track_has_earned_number(track, update->settings))
+        if (track->number >= 0 || !nn_track_has_earned_number(track, update))
             continue;
         give_number(update->tracker, track,
                     listener.start(listener.data, candidate->index, &track->first_seen));

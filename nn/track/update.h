@@ -68,7 +68,8 @@ void nn_track_start(NnTrack *track, const NnTrackUpdate *update, const NnCandida
 /* After its motion has been corrected. */
 void nn_track_note_detection(NnTrack *track, const NnTrackUpdate *update,
                              const NnCandidate *candidate);
-bool nn_track_has_earned_number(const NnTrack *track, const NnTrackSettings *settings);
+/* Once every candidate has its track. */
+bool nn_track_has_earned_number(const NnTrack *track, const NnTrackUpdate *update);
 /* Whether it is weak and has stood still for a while, as a false detection does. */
 bool nn_track_is_steady(const NnTrack *track);
 bool nn_track_has_expired(const NnTrack *track, const NnTrackUpdate *update);

@@ -186,3 +186,17 @@ def test_whoever_walks_in_where_someone_has_left_is_new():
     scene = out + [[]] * 10 + out[::-1]
     assert tracks(play(scene, rate=10))[-1] == [2]
     assert tracks(play(scene, settings="max-lost-time=3000000000", rate=10))[-1] == [1]
+
+
+def test_a_second_box_on_a_tracked_object_gets_no_track():
+    scene = [
+        [Thing(100 + 4 * i)] + [Thing(102 + 4 * i, 205, 36, 50)] * (i % 20 < 4) for i in range(60)
+    ]
+    assert tracks(play(scene, rate=10)) == [[1, None][: len(each)] for each in scene]
+    assert tracks(play(scene, settings="start-score=0"))[0] == [1, 2]
+
+
+@pytest.mark.parametrize(("speed", "first"), [(5, 5), (0, 8)])
+def test_a_child_in_front_gets_a_track_once_it_has_stepped_aside_or_lasted(speed, first):
+    scene = [[Thing(100), Thing(102 + speed * i, 240, 30, 60)] for i in range(12)]
+    assert tracks(play(scene, rate=7.5)) == [[1, None]] * first + [[1, 2]] * (12 - first)
