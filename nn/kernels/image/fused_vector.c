@@ -10,6 +10,8 @@
 #define BLOCK ((size_t)16)
 #define STEP (2 * BLOCK)
 #define SHORTS_A_BLOCK (BLOCK / (2 * LANES))
+/* Only aarch64 has the registers to work on both blocks together. */
+#define BLOCKS_AT_ONCE (DEEP_UNROLL / 4)
 
 typedef enum {
     TO_FLOATS,
@@ -170,7 +172,6 @@ NN_INLINE void convert_blocks(Variant variant, Cursor at, const ChromaWeights *w
     UNROLLED (block, n_blocks)
         load_block(variant, moved(variant, at, block * BLOCK), weights,
                    levels + block * SHORTS_A_BLOCK);
-    /* A vector of bytes takes two of levels. */
     const size_t n_shorts = gives_floats(variant) ? SHORTS_A_BLOCK : 2;
     UNROLLED (part, n_blocks * SHORTS_A_BLOCK / n_shorts) {
         const Cursor start = moved(variant, at, part * n_shorts * 2 * LANES);
@@ -194,9 +195,9 @@ NN_INLINE void convert_step(Variant variant, Cursor at, const ChromaWeights *wei
         return;
     }
 #endif
-    /* Only aarch64 has the registers for two blocks, but AVX2 needs two for a vector of bytes. */
-    const size_t n_blocks =
-        DEEP_UNROLL > UNROLL || (SHORTS_A_BLOCK == 1 && !gives_floats(variant)) ? 2 : 1;
+    /* A vector of bytes takes two of levels, which on AVX2 is two blocks. */
+    const size_t least = gives_floats(variant) ? 1 : 2 / SHORTS_A_BLOCK;
+    const size_t n_blocks = NN_MAX(least, BLOCKS_AT_ONCE);
     UNROLLED (part, STEP / BLOCK / n_blocks)
         convert_blocks(variant, moved(variant, at, part * n_blocks * BLOCK), weights, mix,
                        n_blocks);
@@ -247,9 +248,9 @@ NN_INLINE void convert_band(Variant variant, const NnFusedBand *band, const Mix 
 /* Only the commonest siting at each ratio has a shortcut, since each is more code. */
 NN_INLINE NnTapShortcut find_shortcut(size_t ratio, const NnFusedBand *band)
 {
-    const uint8_t(*weights)[2] = band->rows[0].weights[0];
     if (!TAKES_SHORTCUTS || !band->blends_chroma_rows)
         return NN_NO_SHORTCUT;
+    const uint8_t(*weights)[2] = band->rows[0].weights[0];
     /* Chroma that lies between two pixels, as JPEG and SD video have it. */
     if (ratio == 1 && weights[0][1] == weights[1][0])
         return NN_SHARES_TAP;
