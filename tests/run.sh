@@ -181,7 +181,8 @@ stage_newest() {
     tests/newest-gstreamer.sh build
     use_build "$root/build-newest"
     suites newest 'elements-([^s]|s[^o])' tests/newest-gstreamer.sh
-    NN_WRAPPER=tests/newest-gstreamer.sh python_tests newest 'not full' tests/usage/test_interface.py \
+    NN_WRAPPER=tests/newest-gstreamer.sh python_tests newest 'not full' \
+        tests/usage/test_{interface,run_photos,run_video,run_rtsp}.py \
         tests/conformance/test_{convert,descriptions,geometry,labels,second_models,text,video_formats,viewing}.py
 }
 
