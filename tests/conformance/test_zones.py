@@ -139,7 +139,7 @@ def test_a_box_that_is_only_predicted_crosses_nothing():
     assert found[-1]["counts"] == {"door": {"in": 0, "out": 0}}
 
 
-@pytest.mark.parametrize("between", ["identity", "videoflip method=horizontal-flip ! videoscale"])
+@pytest.mark.parametrize("between", ["identity", "videoflip video-direction=horiz ! videoscale"])
 def test_a_late_result_counts_where_it_was_seen(between):
     """As live, a result first comes with a predicted box. Frame 44's is past the line."""
     scene = walk((30, 100), (190, 100)) + [[(190, 100)]] * 30

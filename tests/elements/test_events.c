@@ -128,7 +128,7 @@ static const struct {
     gboolean changes_times;
 } droppers[] = {
     {"identity drop-probability=0.8"},
-    {"identity drop-probability=0.8 ! videoflip method=clockwise ! videoscale ! "
+    {"identity drop-probability=0.8 ! videoflip video-direction=90r ! videoscale ! "
      "video/x-raw,width=40,height=80 ! nntrack ! identity drop-probability=0.5"},
     {"queue leaky=downstream max-size-buffers=1 ! identity sleep-time=5000"},
     {"queue leaky=upstream max-size-buffers=1 ! identity sleep-time=5000"},

@@ -58,3 +58,9 @@ def test_no_object_outlasts_its_end_where_the_tracker_is_far_ahead(tmp_path):
     frames = frames_of(line_for(tmp_path, SHRINKING, 20, delay))
     (end,) = [i for i, kind, track in events_of(frames) if (kind, track) == ("end", 1)]
     assert last_frame_with(frames, 1) == end - 1 < 39
+
+
+def test_a_followed_face_stays_in_its_zone(tmp_path):
+    frames = frames_of(f"{line_for(tmp_path, SHRINKING, 20)} ! nnzones zones=all=0,0,1,0,1,1,0,1")
+    assert [frame["counts"]["all"]["inside"] for frame in frames] == [1] * 40 + [0] * 20
+    assert [kind for _, kind, _ in events_of(frames)] == ["start", "enter", "leave", "end"]
