@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* nninfer's wait. Frame n is filled with the byte n, and so is its embedding. */
+#include <gst/base/gstbasesink.h>
+
 #include "gst/base/pairing/latency.h"
 #include "gst/nn/results/store.h"
 #include "tests/support/numbered.h"
@@ -138,6 +140,26 @@ GST_START_TEST(test_the_models_time_is_reported_as_latency)
 }
 GST_END_TEST
 
+GST_START_TEST(test_the_sink_gets_the_latency_though_the_app_ignores_the_bus)
+{
+    g_autoptr(GstElement) pipeline = gst_parse_launch(
+        "videotestsrc is-live=true ! video/x-raw,width=16,height=16 ! nninfer name=e wait=true "
+        "task=embed element=\"identity sleep-time=100000 ! nnreshape shape=1,-1\" "
+        "! fakesink name=sink sync=true",
+        NULL);
+    g_autoptr(GstElement) sink = gst_bin_get_by_name(GST_BIN(pipeline), "sink");
+    g_autoptr(GstElement) infer = gst_bin_get_by_name(GST_BIN(pipeline), "e");
+    gst_child_proxy_set(GST_CHILD_PROXY(infer), "convert::pixel-scale", 1.0, "convert::width", 2,
+                        "convert::height", 2, NULL);
+    gst_element_set_state(pipeline, GST_STATE_PLAYING);
+    for (int i = 0; gst_base_sink_get_latency(GST_BASE_SINK(sink)) < 100 * GST_MSECOND; i++) {
+        ck_assert_int_lt(i, 6000);
+        g_usleep(10000);
+    }
+    gst_element_set_state(pipeline, GST_STATE_NULL);
+}
+GST_END_TEST
+
 GST_START_TEST(test_the_latency_rises_at_once_and_falls_after_a_slow_start)
 {
     GstNnLatency latency = {0};
@@ -265,6 +287,7 @@ GST_END_TEST
 
 SUITE("wait", ADD(test_a_busy_model_neither_blocks_the_camera_nor_keeps_its_frames),
       ADD(test_the_models_time_is_reported_as_latency),
+      ADD(test_the_sink_gets_the_latency_though_the_app_ignores_the_bus),
       ADD(test_the_latency_rises_at_once_and_falls_after_a_slow_start),
       ADD(test_offline_it_changes_nothing), ADD(test_a_still_picture_keeps_flowing),
       tcase_add_loop_test(tests, test_every_run_sends_its_frame_and_no_other_is_sent, 0, 6),

@@ -16,3 +16,19 @@ void gst_nn_latency_add_delay(GstNnLatency *latency, GstClockTime delay)
     *latency =
         (GstNnLatency){.reported = delay > latency->reported ? delay * 3 / 2 : latency->reported};
 }
+
+static void recalculate_pipeline(GstElement *element, gpointer unused)
+{
+    g_autoptr(GstObject) top = gst_object_ref(element);
+    for (GstObject *parent; (parent = gst_object_get_parent(top)); top = parent)
+        gst_object_unref(top);
+    if (GST_IS_PIPELINE(top))
+        gst_bin_recalculate_latency(GST_BIN(top));
+}
+
+void gst_nn_latency_announce(GstElement *element)
+{
+    gst_element_post_message(element, gst_message_new_latency(GST_OBJECT(element)));
+    /* It takes the sinks' state locks, which a streaming thread must not wait for. */
+    gst_element_call_async(element, recalculate_pipeline, NULL, NULL);
+}

@@ -15,3 +15,7 @@ typedef struct {
 
 /* A frame has waited this long. */
 void gst_nn_latency_add_delay(GstNnLatency *latency, GstClockTime delay);
+
+/* Posts a latency message, and has the element's pipeline recalculate its latency soon. Many apps
+ * ignore that message, and their sinks would drop nearly every frame as late. */
+void gst_nn_latency_announce(GstElement *element);

@@ -322,7 +322,7 @@ static void send_oldest(GstNnPairing *self, GstNnSettings *settings, const GstNn
     NnError error;
     NnStatus status = NN_OK;
     if (has_new_latency)
-        gst_element_post_message(&self->parent, gst_message_new_latency(GST_OBJECT(self)));
+        gst_nn_latency_announce(&self->parent);
     if (is_unreported)
         GST_ELEMENT_FLOW_ERROR(self, flow);
     if (is_frame && !has_failed)
