@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from elements import Refused, driver, run
 from pictures import COMMON_YUV, RGB, YUV, Frame, photograph
-from results import labels, planted, stage
+from results import floats, labels, planted, stage
 from scipy import ndimage
 
 FORMATS = [name for name in [*COMMON_YUV, *RGB, "GRAY8"] if name != "P010_10LE"]
@@ -231,6 +231,70 @@ def test_someone_who_drops_out_of_a_segment_is_held_and_the_others_do_not_grow(r
     else:
         assert not outputs[3][disc(64, 42, 20)].any()
     assert np.array_equal(outputs[4] == 0, ends)
+
+
+def detector(label, *rows, on="", attach=""):
+    """Each row is a box's corners, as fractions of what the model sees."""
+    model = planted(floats([[*row, 0.9, 0] for row in rows] or [[0, 0, 0, 0, 0, -1]]))
+    return stage(on, model, f"{labels(label)} {attach}", label)
+
+
+REGIONS = "regions=true width=32 height=48"
+PEOPLE = detector("person", [0, 0.25, 0.25, 0.75], [0.75, 0.25, 1, 0.75])
+FACES = detector("face", [0.25, 0, 0.75, 0.25], on=REGIONS)
+LEFT, RIGHT = (box & (ROWS >= 24) & (ROWS < 72) for box in (COLUMNS < 32, COLUMNS >= 96))
+RIGHT_FACE = RIGHT & (ROWS < 36) & (COLUMNS >= 104) & (COLUMNS < 120)
+IGNORE_LEFT = "nnzones ignore=0,0,0.5,0,0.5,1,0,1"
+FILL = "nnblur mode=fill margin=0"
+
+
+@pytest.mark.parametrize(
+    ("between", "settings", "hidden"),
+    [
+        (IGNORE_LEFT, "region-type=person", LEFT | RIGHT),
+        (f"nntrack ! {IGNORE_LEFT} ! videoflip video-direction=horiz", "", LEFT | RIGHT),
+        (IGNORE_LEFT, "invert=true", ~RIGHT),
+        (f"{IGNORE_LEFT} ! {FACES}", "region-type=face", LEFT | RIGHT_FACE),
+        (f"{FACES} ! {IGNORE_LEFT}", "region-type=face", RIGHT_FACE | np.roll(RIGHT_FACE, -96, 1)),
+        (detector("face", on=REGIONS, attach="remove-rejected=true"), "", LEFT | RIGHT),
+    ],
+    ids=["ignored", "moved", "inverted", "not searched", "searched", "rejected"],
+)
+def test_an_object_that_was_found_and_then_removed_is_hidden(between, settings, hidden):
+    (output,) = blurred(f"{PEOPLE} ! {between} ! {FILL} {settings}", gray(GREY))
+    assert np.array_equal(output == 0, hidden)
+
+
+@pytest.mark.parametrize(("top", "falls_short"), [(4, False), (8, True), (48, True)])
+def test_an_object_whose_mask_falls_short_of_its_box_is_hidden_by_the_box(top, falls_short):
+    mask = np.zeros((1, 1, 48, 32), "f4")
+    mask[..., top:, :] = 1
+    line = f"{PEOPLE} ! {stage(REGIONS, planted(mask), 'task=segment', 'masks')} ! {FILL}"
+    (output,) = blurred(line, gray(GREY))
+    assert np.array_equal(output == 0, (LEFT | RIGHT) & (falls_short or ROWS >= 24 + top))
+
+
+@pytest.mark.native
+@pytest.mark.parametrize(
+    ("other", "after", "is_hidden_whole"),
+    [
+        ("identity", "videoflip video-direction=vert", True),
+        (detector("car"), "identity", False),
+        ("identity", detector("car"), False),
+    ],
+    ids=["no detector", "its own", "one for all"],
+)
+def test_a_compositor_s_input_needs_a_detector(other, after, is_hidden_whole):
+    line = (
+        f"tee name=split split. ! queue ! {PEOPLE} ! mix.sink_0 split. ! queue ! {other} "
+        "! mix.sink_1 compositor name=mix sink_1::xpos=128 ! video/x-raw,format=I420 "
+        f"! {after} ! {FILL}"
+    )
+    frame = Frame.of(np.full((96, 128, 3), 99), "I420")
+    done = run(line, frame.step(live=False, pts=0, duration=1 / 30), {"wait": 1})
+    hidden = np.frombuffer(done.outputs[0].data, "u1", 96 * 256).reshape(96, 256) == 16
+    assert np.array_equal(hidden, np.pad(LEFT | RIGHT, [(0, 0), (0, 128)]) | is_hidden_whole)
+    assert ["before the compositor" in each for each in done.warnings] == [True] * is_hidden_whole
 
 
 def test_a_label_that_the_model_leaves_out_is_refused():

@@ -162,7 +162,7 @@ static void finish_earlier_objects(GstNnResults *results, const GstNnMerge *merg
         gint64 track = gst_nn_object_get_track(results->objects->pdata[i]);
         const GstNnObject *cached = track < 0 ? NULL : gst_nn_track_cache_get(cache, track);
         if (verdicts[i] == REJECTED)
-            g_ptr_array_remove_index(results->objects, i);
+            gst_nn_results_withdraw_object(results, i);
         else if (verdicts[i] == NOT_VIEWED && cached)
             give_parts(gst_nn_results_edit_object(results, i), cached, merge->run.name);
         has_removed |= verdicts[i] == REJECTED;
@@ -192,8 +192,10 @@ void gst_nn_merge_detections(GstNnResults *results, const GstNnMerge *merge, Gst
         merge_view(results, merge, view, owner, first_index);
         first_index += n_found;
     }
+    GstNnModelRun run = merge->run;
+    run.missed_withdrawn = run.is_of_regions && results->withdrawn->len;
     finish_earlier_objects(results, merge, verdicts, n_earlier, cache);
-    gst_nn_results_add_run(results, &merge->run);
+    gst_nn_results_add_run(results, &run);
     g_free(verdicts);
     g_free(owners);
 }

@@ -33,7 +33,7 @@ typedef struct {
     GstNnTargets targets;
     GstNnSightings sightings;
     GstNnPatcher patcher;
-    gboolean has_warned_of_no_detector, has_warned_of_age;
+    gboolean has_warned_of_no_detector, has_warned_of_age, has_warned_of_compositor;
 } GstNnBlur;
 
 typedef GstNnVideoFilterClass GstNnBlurClass;
@@ -132,7 +132,7 @@ static gboolean has_recent_regions(GstNnBlur *self, const GstNnResults *results,
 /* Returns why the objects may be anywhere in this frame, or NULL. */
 static const char *doubt_results(GstNnBlur *self, const GstNnResults *results, double hold)
 {
-    if (!gst_nn_has_detector(results) && !has_recent_regions(self, results, hold))
+    if (!gst_nn_results_have_detector(results, 0) && !has_recent_regions(self, results, hold))
         return "no detector has seen it";
     GstClockTime result_age = gst_nn_targets_result_age(&self->targets, results);
     if (!GST_CLOCK_TIME_IS_VALID(result_age))
@@ -153,6 +153,23 @@ static const char *doubt_results(GstNnBlur *self, const GstNnResults *results, d
     return NULL;
 }
 
+/* Returns why the sightings may leave objects out, or NULL. With invert, those are hidden anyway.
+ */
+static const char *doubt_completeness(GstNnBlur *self, const GstNnResults *results)
+{
+    if (self->sightings.has_overflowed)
+        return "too many objects are being held";
+    if (!results->n_partial_runs || gst_nn_results_have_detector(results, results->n_partial_runs))
+        return NULL;
+    if (!self->has_warned_of_compositor)
+        gst_nn_post_warning(self,
+                            "one of a compositor's inputs has been through no detector, so the "
+                            "frame is hidden whole: put nninfer on that input, or put this "
+                            "element before the compositor");
+    self->has_warned_of_compositor = TRUE;
+    return "no detector has seen one of a compositor's inputs";
+}
+
 /* While a label may be mistyped, every object is hidden. */
 static void list_patches(const GstNnBlur *self, gboolean inverts, gboolean labels_are_certain,
                          GArray *patches)
@@ -161,7 +178,7 @@ static void list_patches(const GstNnBlur *self, gboolean inverts, gboolean label
     for (guint i = 0; i < (inverts ? self->sightings.n_current : sightings->len); i++) {
         const GstNnSighting *sighting = &g_array_index(sightings, GstNnSighting, i);
         GstNnPatch patch = {sighting, self->timeline.now - sighting->found_at};
-        if (gst_nn_targets_include(&self->targets, sighting->object) ||
+        if (gst_nn_targets_include(&self->targets, sighting->object) || sighting->may_hold_target ||
             (!inverts && !labels_are_certain))
             g_array_append_val(patches, patch);
     }
@@ -195,11 +212,11 @@ static NnStatus process(GstNnVideoFilter *filter, GstNnVideoFrame *frame, NnErro
     if (isnan(self->continuous_since) ||
         !gst_nn_rect_equal(self->sightings.frame, frame->results->frame))
         self->continuous_since = now;
-    gst_nn_sightings_update(&self->sightings, frame->results,
-                            labels_are_certain ? &self->targets : NULL, now, settings->hold);
+    gst_nn_sightings_update(&self->sightings, frame->results, &self->targets, labels_are_certain,
+                            now, settings->hold);
     const char *doubt = doubt_results(self, frame->results, settings->hold);
-    if (!doubt && self->sightings.has_overflowed && !settings->style.inverts)
-        doubt = "too many objects are being held";
+    if (!doubt && !settings->style.inverts)
+        doubt = doubt_completeness(self, frame->results);
 
     GstNnHidingStyle style = settings->style;
     g_autoptr(GArray) patches = g_array_new(FALSE, FALSE, sizeof(GstNnPatch));
@@ -256,7 +273,8 @@ static gboolean stop(GstBaseTransform *base)
     set_latest(self, NULL);
     gst_nn_targets_clear(&self->targets);
     gst_nn_patcher_clear(&self->patcher);
-    self->has_warned_of_no_detector = self->has_warned_of_age = FALSE;
+    self->has_warned_of_no_detector = self->has_warned_of_age = self->has_warned_of_compositor =
+        FALSE;
     return GST_BASE_TRANSFORM_CLASS(gst_nn_blur_parent_class)->stop(base);
 }
 

@@ -33,11 +33,10 @@ static void add_mask(NnCoverage *coverage, const GstNnMask *mask, double radius)
 static void add_widened(NnCoverage *coverage, const GstNnPatch *patch, double margin)
 {
     const GstNnSighting *sighting = patch->sighting;
-    const GstNnMask *mask = gst_nn_object_get(sighting->object, &gst_nn_mask_kind);
     const GstNnBox box = sighting->object->box;
     double growth = GST_NN_UNSEEN_SPEED * patch->age * sighting->size;
-    if (mask) {
-        add_mask(coverage, mask, margin * sighting->size + growth);
+    if (sighting->mask) {
+        add_mask(coverage, sighting->mask, margin * sighting->size + growth);
         return;
     }
     double across = margin * box.width + growth, down = margin * box.height + growth;

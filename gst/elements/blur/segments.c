@@ -26,6 +26,23 @@ int gst_nn_segment_thickness(const GstNnMask *mask)
     return MIN(across, down);
 }
 
+NnRect gst_nn_segment_extent(const GstNnMask *mask)
+{
+    const NnRect bounds = mask->bounds;
+    g_autofree int *edges = gst_nn_mask_new_edges(mask);
+    int left = G_MAXINT, top = G_MAXINT, right = 0, bottom = 0;
+    for (int row = bounds.y; row < bounds.y + bounds.height; row += line_spacing(bounds)) {
+        size_t count = gst_nn_mask_runs(mask, FALSE, row, edges);
+        if (!count)
+            continue;
+        left = MIN(left, edges[0]);
+        right = MAX(right, edges[count - 1]);
+        top = MIN(top, row);
+        bottom = row + line_spacing(bounds);
+    }
+    return bottom ? (NnRect){left, top, right - left, bottom - top} : (NnRect){0};
+}
+
 static gboolean covers_run(const GstNnMask *mask, int row, int left, int right, int reach,
                            int *edges)
 {

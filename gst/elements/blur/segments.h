@@ -8,6 +8,9 @@
 /* The shorter of its longest run in a row and its longest in a column. */
 int gst_nn_segment_thickness(const GstNnMask *mask);
 
+/* The rectangle around what it covers, which has no width if that is nothing. */
+NnRect gst_nn_segment_extent(const GstNnMask *mask);
+
 /* Whether the mask comes within about `reach` pixels of all of the rectangle. */
 gboolean gst_nn_segment_covers(const GstNnMask *mask, NnRect rect, int reach);
 

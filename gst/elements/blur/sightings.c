@@ -11,7 +11,7 @@
 /* A box that has shrunk by more may have lost the head. The default margin makes up for this much.
  */
 #define MOST_SHRINKAGE 1.4
-/* How far a segment's outline may wander, as a fraction of its thickness. */
+/* How far a mask's outline may be off, as a fraction of its size. The default margin is as much. */
 #define OUTLINE_TOLERANCE 0.2
 #define MAX_LOST 1024
 #define TIME_TOLERANCE 1e-6
@@ -27,10 +27,26 @@ static const GstNnMask *mask_of(const GstNnObject *object)
     return gst_nn_object_get(object, &gst_nn_mask_kind);
 }
 
-static double measure(const GstNnObject *object)
+/* A mask may have lost its object's head, or be empty, as a small object's often is. */
+static gboolean reaches_every_side(const GstNnMask *mask, GstNnBox box, double reach)
 {
-    return is_segment(object) && mask_of(object) ? gst_nn_segment_thickness(mask_of(object))
-                                                 : MIN(object->box.width, object->box.height);
+    const NnRect extent = gst_nn_segment_extent(mask);
+    return extent.width && extent.x - reach <= box.x && extent.y - reach <= box.y &&
+           extent.x + extent.width + reach >= box.x + box.width &&
+           extent.y + extent.height + reach >= box.y + box.height;
+}
+
+static void measure(GstNnSighting *sighting)
+{
+    const GstNnObject *object = sighting->object;
+    const GstNnMask *mask = mask_of(object);
+    sighting->size = is_segment(object) && mask ? gst_nn_segment_thickness(mask)
+                                                : MIN(object->box.width, object->box.height);
+    sighting->mask =
+        mask && (is_segment(object) ||
+                 reaches_every_side(mask, object->box, OUTLINE_TOLERANCE * sighting->size))
+            ? mask
+            : NULL;
 }
 
 /* A second model's mask may be older than the box that it belongs to. */
@@ -48,7 +64,8 @@ static GstClockTime age_of(const GstNnObject *object, const GstNnResults *result
 
 static void add_sighting(GArray *list, GstNnObject *object, double found_at)
 {
-    GstNnSighting sighting = {gst_nn_object_ref(object), found_at, measure(object)};
+    GstNnSighting sighting = {gst_nn_object_ref(object), found_at};
+    measure(&sighting);
     g_array_append_val(list, sighting);
 }
 
@@ -122,7 +139,7 @@ static void rescale(GArray *list, NnRect from, NnRect to)
         GstNnSighting *sighting = &g_array_index(list, GstNnSighting, i);
         if (gst_nn_object_move(gst_nn_object_make_writable((gpointer *)&sighting->object), &map,
                                to))
-            sighting->size = measure(sighting->object);
+            measure(sighting);
         else
             g_array_remove_index_fast(list, i);
     }
@@ -141,7 +158,8 @@ static GArray *new_list(void)
 }
 
 void gst_nn_sightings_update(GstNnSightings *sightings, const GstNnResults *results,
-                             const GstNnTargets *targets, double now, double hold)
+                             const GstNnTargets *targets, gboolean labels_are_certain, double now,
+                             double hold)
 {
     g_autoptr(GArray) earlier = sightings->list ? sightings->list : new_list();
     if (!gst_nn_rect_equal(sightings->frame, results->frame))
@@ -153,12 +171,19 @@ void gst_nn_sightings_update(GstNnSightings *sightings, const GstNnResults *resu
         replace_object(earlier, results->objects->pdata[i]);
     }
     for (guint i = 0; i < results->segments->len; i++) {
-        if (targets && !gst_nn_targets_include(targets, results->segments->pdata[i]))
+        if (labels_are_certain && !gst_nn_targets_include(targets, results->segments->pdata[i]))
             continue;
         add_found(list, results->segments->pdata[i], results, now);
         replace_segments(earlier, &g_array_index(list, GstNnSighting, list->len - 1));
     }
-    const guint n_found = sightings->n_current = list->len;
+    sightings->n_current = list->len;
+    for (guint i = 0; i < results->withdrawn->len; i++) {
+        add_found(list, results->withdrawn->pdata[i], results, now);
+        replace_object(earlier, results->withdrawn->pdata[i]);
+        g_array_index(list, GstNnSighting, list->len - 1).may_hold_target =
+            gst_nn_targets_may_be_in_withdrawn(targets, results);
+    }
+    const guint n_found = list->len;
 
     for (guint i = 0; i < earlier->len; i++) {
         GstNnSighting lost = g_array_index(earlier, GstNnSighting, i);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gst/elements/blur/targets.h"
+#include "gst/nn/results/mask.h"
 
 /* How fast an object is taken to move while no model sees it, in its own size per second. A walker
  * does about this. */
@@ -10,8 +11,10 @@
 
 typedef struct {
     GstNnObject *object;
-    double found_at; /* The time of the frame in which it was found, in seconds. */
-    double size;     /* Its box's shorter side, or a segment's thickness. */
+    double found_at;          /* The time of the frame in which it was found, in seconds. */
+    double size;              /* Its box's shorter side, or a segment's thickness. */
+    const GstNnMask *mask;    /* The object's, or NULL if its box is to be hidden. */
+    gboolean may_hold_target; /* It was withdrawn before a model could look for targets in it. */
 } GstNnSighting;
 
 /* Zero-initialize it. */
@@ -23,8 +26,10 @@ typedef struct {
     double overflowed_at;    /* most recently at this time. */
 } GstNnSightings;
 
-/* Adds the frame's objects, and lets go of those that were last found over `hold` seconds ago.
- * Segments are costly to follow, so with `targets` only those are added. */
+/* Adds the frame's objects, also the withdrawn ones, and lets go of those that were last found over
+ * `hold` seconds ago. Segments are costly to follow, so once the labels are certain only the
+ * targets among them are added. */
 void gst_nn_sightings_update(GstNnSightings *sightings, const GstNnResults *results,
-                             const GstNnTargets *targets, double now, double hold);
+                             const GstNnTargets *targets, gboolean labels_are_certain, double now,
+                             double hold);
 void gst_nn_sightings_clear(GstNnSightings *sightings);

@@ -34,19 +34,6 @@ static gboolean names(const GstNnTargets *targets, const char *label)
            g_strcmp0(targets->text, label) == 0;
 }
 
-static gboolean may_find_objects(const GstNnModelRun *run)
-{
-    return run->labels || run->has_unknown_labels;
-}
-
-gboolean gst_nn_has_detector(const GstNnResults *results)
-{
-    for (guint i = 0; i < results->runs->len; i++)
-        if (may_find_objects(run_at(results, i)) && !run_at(results, i)->is_of_regions)
-            return TRUE;
-    return FALSE;
-}
-
 static gboolean has_label(const GstNnModelRun *run, const char *label)
 {
     if (!run->labels)
@@ -97,7 +84,7 @@ static NnStatus refuse_label(const GstNnResults *results, const char *label, NnE
 NnStatus gst_nn_targets_check(GstNnTargets *targets, const GstNnResults *results,
                               gboolean *are_certain, NnError *error)
 {
-    gboolean knows_every_label = gst_nn_has_detector(results);
+    gboolean knows_every_label = gst_nn_results_have_detector(results, 0);
     for (guint i = 0; i < results->runs->len; i++)
         knows_every_label &= !run_at(results, i)->has_unknown_labels;
     note_foreign_labels(targets, results);
@@ -125,11 +112,20 @@ static gboolean may_find_target(const GstNnTargets *targets, const GstNnModelRun
 {
     /* An app may have renamed any model's objects. */
     if (!*targets->labels || run->has_unknown_labels || g_hash_table_size(targets->foreign_labels))
-        return may_find_objects(run);
+        return gst_nn_run_may_find_objects(run);
     for (char **label = targets->labels; *label; label++)
         if (has_label(run, *label))
             return TRUE;
     return has_label(run, targets->text);
+}
+
+gboolean gst_nn_targets_may_be_in_withdrawn(const GstNnTargets *targets,
+                                            const GstNnResults *results)
+{
+    for (guint i = 0; i < results->runs->len; i++)
+        if (run_at(results, i)->missed_withdrawn && may_find_target(targets, run_at(results, i)))
+            return TRUE;
+    return FALSE;
 }
 
 GstClockTime gst_nn_targets_result_age(const GstNnTargets *targets, const GstNnResults *results)
@@ -138,7 +134,7 @@ GstClockTime gst_nn_targets_result_age(const GstNnTargets *targets, const GstNnR
     GstClockTime oldest = 0, needed = 0;
     for (guint i = 0; i < results->runs->len; i++) {
         const GstNnModelRun *run = run_at(results, i);
-        if (may_find_objects(run))
+        if (gst_nn_run_may_find_objects(run))
             oldest = MAX(oldest, run->result_age);
         if (may_find_target(targets, run))
             needed = oldest;

@@ -16,10 +16,6 @@ typedef struct {
 void gst_nn_targets_set(GstNnTargets *targets, const char *text);
 void gst_nn_targets_clear(GstNnTargets *targets);
 
-/* Whether the frame has been through a model of ours that looks for objects or segments in all of
- * it. */
-gboolean gst_nn_has_detector(const GstNnResults *results);
-
 /* A label that the frame's models can't give is an error. A model that has had no output yet lists
  * no labels, and nor does another project's element. Then `are_certain` is false until each label
  * has been seen. */
@@ -27,6 +23,10 @@ NnStatus gst_nn_targets_check(GstNnTargets *targets, const GstNnResults *results
                               gboolean *are_certain, NnError *error);
 
 gboolean gst_nn_targets_include(const GstNnTargets *targets, const GstNnObject *object);
+
+/* Whether a model that looks for targets inside other objects has missed withdrawn ones. */
+gboolean gst_nn_targets_may_be_in_withdrawn(const GstNnTargets *targets,
+                                            const GstNnResults *results);
 
 /* Returns the age of the oldest result that the targets depend on, or GST_CLOCK_TIME_NONE if one is
  * missing. */

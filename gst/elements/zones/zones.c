@@ -177,7 +177,7 @@ static void remove_ignored(const Step *step)
         if (is_ignored(step, object)) {
             withhold_start(step->self, results, track);
             note_removed(step, track);
-            g_ptr_array_remove_index(results->objects, i);
+            gst_nn_results_withdraw_object(results, i);
             continue;
         }
         if (forget(step->self->withheld, track))

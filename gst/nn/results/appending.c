@@ -16,6 +16,8 @@ static guint64 append_runs(GstNnResults *results, const GstNnResults *source)
 {
     const GstNnModelRun *runs = (const GstNnModelRun *)source->runs->data;
     guint64 offset = 0;
+    if (source->n_partial_runs)
+        results->n_partial_runs = results->runs->len + source->n_partial_runs;
     while (source->runs->len && has_model(results, runs->model_id + offset))
         offset += G_GUINT64_CONSTANT(1) << 48;
     for (guint i = 0; i < source->runs->len; i++) {
@@ -95,6 +97,11 @@ void gst_nn_attachment_append(GstNnAttachment *attachment, const GstNnAttachment
         g_autoptr(GstNnObject) segment = move_object(added->segments->pdata[i], move);
         if (segment && gst_nn_object_find_part(segment, &gst_nn_mask_kind))
             g_ptr_array_add(results->segments, g_steal_pointer(&segment));
+    }
+    for (guint i = 0; i < added->withdrawn->len; i++) {
+        GstNnObject *moved = move_object(added->withdrawn->pdata[i], move);
+        if (moved)
+            g_ptr_array_add(results->withdrawn, moved);
     }
     results->next_id = (int)MIN((gint64)first_id + added->next_id, G_MAXINT / 2 + 1);
     gst_nn_results_release_orphans(results);

@@ -26,6 +26,7 @@ static GstNnResults *allocate(guint n_objects)
     g_array_set_clear_func(results->runs, clear_run);
     results->objects = g_ptr_array_new_full(n_objects, (GDestroyNotify)gst_nn_object_unref);
     results->segments = g_ptr_array_new_with_free_func((GDestroyNotify)gst_nn_object_unref);
+    results->withdrawn = g_ptr_array_new_with_free_func((GDestroyNotify)gst_nn_object_unref);
     results->events = g_ptr_array_new_with_free_func((GDestroyNotify)gst_nn_event_free);
     results->counts = g_ptr_array_new_with_free_func((GDestroyNotify)gst_nn_count_free);
     return results;
@@ -53,6 +54,7 @@ void gst_nn_results_unref(GstNnResults *results)
     g_array_unref(results->runs);
     g_ptr_array_unref(results->objects);
     g_ptr_array_unref(results->segments);
+    g_ptr_array_unref(results->withdrawn);
     gst_nn_object_unref(results->whole);
     g_ptr_array_unref(results->events);
     g_ptr_array_unref(results->counts);
@@ -68,6 +70,7 @@ static GstNnResults *copy_results(const GstNnResults *results)
     GstNnResults *copy = allocate(results->objects->len);
     copy->frame = results->frame;
     copy->inference_status = results->inference_status;
+    copy->n_partial_runs = results->n_partial_runs;
     copy->whole = gst_nn_object_ref(results->whole);
     copy->next_id = results->next_id;
     gst_nn_event_mark_copy(&copy->event_mark, &results->event_mark);
@@ -81,6 +84,8 @@ static GstNnResults *copy_results(const GstNnResults *results)
         g_ptr_array_add(copy->objects, gst_nn_object_ref(results->objects->pdata[i]));
     for (guint i = 0; i < results->segments->len; i++)
         g_ptr_array_add(copy->segments, gst_nn_object_ref(results->segments->pdata[i]));
+    for (guint i = 0; i < results->withdrawn->len; i++)
+        g_ptr_array_add(copy->withdrawn, gst_nn_object_ref(results->withdrawn->pdata[i]));
     for (guint i = 0; i < results->events->len; i++)
         gst_nn_results_add_event(copy, results->events->pdata[i]);
     for (guint i = 0; i < results->counts->len; i++)
@@ -105,10 +110,25 @@ void gst_nn_results_add_run(GstNnResults *results, const GstNnModelRun *run)
         g_hash_table_ref(run->labels);
 }
 
+gboolean gst_nn_results_have_detector(const GstNnResults *results, guint first_run)
+{
+    for (guint i = first_run; i < results->runs->len; i++) {
+        const GstNnModelRun *run = &g_array_index(results->runs, GstNnModelRun, i);
+        if (gst_nn_run_may_find_objects(run) && !run->is_of_regions)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 void gst_nn_results_add_object(GstNnResults *results, GstNnObject *object)
 {
     object->id = results->next_id++;
     g_ptr_array_add(results->objects, object);
+}
+
+void gst_nn_results_withdraw_object(GstNnResults *results, guint index)
+{
+    g_ptr_array_add(results->withdrawn, g_ptr_array_steal_index(results->objects, index));
 }
 
 int gst_nn_results_find_object(const GstNnResults *results, int id)

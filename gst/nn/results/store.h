@@ -28,6 +28,7 @@ typedef struct {
                            * It is empty if they are class numbers. */
     gboolean has_unknown_labels; /* The model has given no output yet. */
     gboolean is_of_regions;      /* It has looked only inside earlier objects, if there were any. */
+    gboolean missed_withdrawn;   /* Some of those had been withdrawn, so it hasn't looked there. */
 
     /* An unchanged frame renews a result: that gets a new inference id, and an age of 0. */
     GstNnInferenceStatus status;
@@ -39,10 +40,14 @@ struct _GstNnResults {
     NnRect frame; /* What positions refer to. It has no width if that isn't known. */
     GstNnInferenceStatus inference_status; /* The first model's. */
     GArray *runs;                          /* A GstNnModelRun for each model so far. */
+    /* So many of the first runs have missed part of the frame: a compositor has joined their inputs
+     * with one that no detector saw. */
+    guint n_partial_runs;
 
-    GPtrArray *objects;  /* In the order of their regions of interest. */
-    GPtrArray *segments; /* Objects with a mask, and no id or region. */
-    GstNnObject *whole;  /* Holds the frame's own classes and embedding. */
+    GPtrArray *objects;   /* In the order of their regions of interest. */
+    GPtrArray *segments;  /* Objects with a mask, and no id or region. */
+    GPtrArray *withdrawn; /* Objects that were found and then ruled out. Only nnblur reads them. */
+    GstNnObject *whole;   /* Holds the frame's own classes and embedding. */
     int next_id;
     GPtrArray *events, *counts; /* Of GstNnEvent and GstNnCount. */
     GstNnEventMark event_mark;
@@ -61,9 +66,17 @@ GstNnResults *gst_nn_results_make_writable(GstNnResults **results);
 guint64 gst_nn_new_id(void);
 /* Refs the run's name and labels. */
 void gst_nn_results_add_run(GstNnResults *results, const GstNnModelRun *run);
+static inline gboolean gst_nn_run_may_find_objects(const GstNnModelRun *run)
+{
+    return run->labels || run->has_unknown_labels;
+}
+/* Whether a run from this index on has looked for objects or segments, and not only in regions. */
+gboolean gst_nn_results_have_detector(const GstNnResults *results, guint first_run);
 
 /* Takes the object, and gives it the next id. */
 void gst_nn_results_add_object(GstNnResults *results, GstNnObject *object);
+/* Removes an object that may well be there, and so must still be hidden. */
+void gst_nn_results_withdraw_object(GstNnResults *results, guint index);
 /* The object's index, or -1. */
 int gst_nn_results_find_object(const GstNnResults *results, int id);
 /* For a tracker, as the frame leaves it. Later elements can then tell an object that was removed

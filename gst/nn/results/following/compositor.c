@@ -20,7 +20,7 @@ typedef struct {
     /* For the frame that is being composed. */
     GPtrArray *inputs; /* Its inputs' metas, which `delivery` points into. NULL between frames. */
     GstNnDelivery delivery;
-    gboolean has_results;
+    gboolean has_results, has_input_without_detector;
 } Follower;
 
 /* What it keeps on each of the compositor's sink pads. */
@@ -152,6 +152,8 @@ static gboolean add_input(Follower *self, GstVideoAggregatorPad *pad, const GstV
         recover_events(GST_PAD(pad), &input.results);
         renumber_tracks(self, &input.results);
         gst_nn_delivery_add(&self->delivery, &input, metas, &move);
+        self->has_input_without_detector |=
+            !gst_nn_results_have_detector(input.results, input.results->n_partial_runs);
     }
     return gst_nn_buffer_get_attachment(frame) || input.results->loss;
 }
@@ -162,11 +164,12 @@ static void read_inputs(Follower *self, GstElement *compositor)
     g_autoptr(GPtrArray) pads = gst_nn_element_list_pads(compositor, GST_PAD_SINK);
     forget_inputs(self);
     self->inputs = g_ptr_array_new_with_free_func((GDestroyNotify)gst_buffer_unref);
-    self->has_results = FALSE;
+    self->has_results = self->has_input_without_detector = FALSE;
     gst_nn_delivery_init(&self->delivery, output);
     for (guint i = 0; i < pads->len; i++)
         self->has_results |= add_input(self, pads->pdata[i], output);
     GstNnResults *results = self->delivery.moved.results;
+    results->n_partial_runs = self->has_input_without_detector ? results->runs->len : 0;
     g_clear_pointer(&results->track_series, gst_nn_track_series_unref);
     results->track_series = gst_nn_track_series_ref(self->series);
     /* Those are the numbers from before the renumbering. */
