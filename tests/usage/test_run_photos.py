@@ -151,6 +151,7 @@ def test_those_that_cannot_be_read_are_reported_and_the_rest_go_on(tmp_path, rng
         (tmp_path / name).write_bytes(data)
     (tmp_path / "n link.jpg").symlink_to("nowhere")
     (tmp_path / "notes.txt").write_text("These are no photos.\n")
+    shutil.copy(SKIMAGE / "bw_text_skeleton.npy", tmp_path)
     (tmp_path / ".hidden.jpg").write_bytes(b"x")
     (tmp_path / "folder.jpg").mkdir()
     lines, messages = run(".", "missing.jpg", cwd=tmp_path, status=1)

@@ -8,9 +8,10 @@
 
 #include "gst/tools/command/console.h"
 
-/* In a folder, a file with such a name is reported if it can't be read. Others are passed over. */
+/* In a folder, a file with such a name is reported if it can't be read. */
 #define MEDIA_EXTENSIONS                                                                           \
-    "jpg|jpeg|png|webp|bmp|gif|tif|tiff|heic|heif|avif|jxl|mp4|m4v|mov|mkv|webm|avi|mjpg|mjpeg"
+    "jpg|jpeg|png|webp|bmp|gif|tif|tiff|heic|heif|avif|jxl|mp4|m4v|mov|mkv|webm|avi|mjpg|mjpeg|"   \
+    "mpg|mpeg|ts|mts|m2ts|h264|h265|hevc|3gp|ogv|flv|wmv|asf|mxf|y4m"
 /* Enough to tell any format. */
 #define HEAD_SIZE 65536
 
@@ -80,7 +81,9 @@ static void add_file(GPtrArray *inputs, const char *path, gboolean is_in_folder)
     GstNnInputKind kind = GST_NN_INPUT_PHOTO;
     NnError error;
     NnStatus status = find_kind(path, &kind, &error);
-    if (status != NN_OK && is_in_folder && !gst_nn_has_extension(path, MEDIA_EXTENSIONS))
+    /* By their contents alone, fonts and other binary files can pass for raw video streams. */
+    if (is_in_folder && (status != NN_OK || kind == GST_NN_INPUT_VIDEO) &&
+        !gst_nn_has_extension(path, MEDIA_EXTENSIONS))
         return;
     GstNnInput *input = add_input(inputs, path);
     input->kind = kind;
