@@ -27,6 +27,7 @@ done
 printf '[global]\nno-index = true\nfind-links = /wheels\n' >"$work/etc/pip.conf"
 
 # The first block of commands, but for the tests, and then the line that makes a tensor.
+# shellcheck disable=SC2016
 sed -n '/^```sh/,/^```$/{/^```$/q; /^```\|^tests/d; p}' "$work/gst-nn/README.md" >"$work/first.sh"
 grep -A1 '^gst-launch.*nnconvert' "$work/gst-nn/README.md" >>"$work/first.sh"
 in_root "$work" 'cd /gst-nn && NN_FETCH_FROM=/files bash -e /first.sh' >"$work/printed"

@@ -30,10 +30,12 @@ def fetched(name: str) -> str:
 
 
 def make_photos(folder: Path, size: tuple[int, int]) -> None:
-    """Five photographs, with a sensor's noise so that the files are as large as a camera's. One lies
-    on its side."""
+    """Five photographs, with noise so that the files are as large as a camera's. One is turned."""
     names = ["astronaut.png", "chelsea.png", "motorcycle_left.png"]
-    sources = [*(SKIMAGE / name for name in names), *map(fetched, ["cats_and_dogs.jpg", "parrot.jpg"])]
+    sources = [
+        *(SKIMAGE / name for name in names),
+        *map(fetched, ["cats_and_dogs.jpg", "parrot.jpg"]),
+    ]
     rng = np.random.default_rng(0)
     folder.mkdir()
     for i, source in enumerate(sources):
@@ -80,7 +82,9 @@ def main(command: str) -> None:
     # For each column, the best of these arrangements counts: the model's threads, and the workers.
     columns = [("whole", loops), ("draft", loops), ("draft", [(1, N_CORES)])]
     print(f"\n## FastestDet on {N_PHOTOS} photos, in seconds on {N_CORES} cores\n")
-    print("| Photos | `gst-nn run` | A Python loop | With `draft` | With `draft` and a thread pool |")
+    print(
+        "| Photos | `gst-nn run` | A Python loop | With `draft` | With `draft` and a thread pool |"
+    )
     print("| --- | --- | --- | --- | --- |")
     for size in SIZES:
         with tempfile.TemporaryDirectory() as work:
@@ -89,7 +93,9 @@ def main(command: str) -> None:
             our_time, ours = measure([command, "run", "-m", model, folder])
             cells = [f"{size[0]}x{size[1]}", f"{our_time:.2f}"]
             for decoding, arrangements in columns:
-                runs = [measure([*peer, folder, decoding, *map(str, each)]) for each in arrangements]
+                runs = [
+                    measure([*peer, folder, decoding, *map(str, each)]) for each in arrangements
+                ]
                 seconds, theirs = min(runs, key=lambda run: run[0])
                 check_agreement(ours, theirs, size)
                 cells.append(f"{seconds:.2f} ({seconds / our_time:.2f} times ours)")

@@ -154,7 +154,9 @@ def test_command(folder, line):
     if "resnet18/" in line and not (folder / "resnet18").exists():
         (folder / "resnet18").symlink_to(onnx_folder(RESNET))
     litert_library()
-    environment = ENVIRONMENT | {"PATH": f"{BUILD}/gst/tools:{ROOT}/gst/tools:{ENVIRONMENT['PATH']}"}
+    environment = ENVIRONMENT | {
+        "PATH": f"{BUILD}/gst/tools:{ROOT}/gst/tools:{ENVIRONMENT['PATH']}"
+    }
     done = execute(line, cwd=folder, env=environment)
     assert done.stdout.startswith("{") and "warning" not in done.stderr
 

@@ -12,15 +12,15 @@ import pytest
 from catalogue import fetched
 from elements import WRAPPER
 from launching import ENVIRONMENT
-from PIL import Image, ImageOps
 from pictures import SKIMAGE
+from PIL import Image, ImageOps
 from running import THUMBNAIL, patches, run, seen, thumbnail
 
 # conda-forge's GStreamer has no decoder for the others.
 FORMATS = ["jpg", "png"] if WRAPPER else ["jpg", "png", "webp", "tiff"]
 ODD_NAMES = [
     "a b.png",
-    "it's \"so\" ! fakesink name=x.png",
+    'it\'s "so" ! fakesink name=x.png',
     "-m.png",
     "100%d %s $(x) \\n.png",
     "line\nbreak.png",
@@ -89,7 +89,9 @@ def test_kinds_of_pixel(tmp_path, rng):
         picture.save(tmp_path / f"subsampled-{subsampling}.jpg", subsampling=subsampling)
     picture.save(tmp_path / "progressive.jpg", progressive=True)
     picture.save(tmp_path / "dense.jpg", dpi=(300, 100))
-    picture.save(tmp_path / "two pictures.jpg", "MPO", save_all=True, append_images=[picture.rotate(180)])
+    picture.save(
+        tmp_path / "two pictures.jpg", "MPO", save_all=True, append_images=[picture.rotate(180)]
+    )
     picture.save(tmp_path / "misnamed.jpg", "PNG")
     picture.convert("L").save(tmp_path / "gray.jpg")
     for mode in ("1", "L", "LA", "P", "RGBA"):
@@ -133,7 +135,9 @@ def test_a_broken_exif_block_leaves_the_photo_as_it_is(tmp_path, rng):
 
 def png_header(width, height):
     header = b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0)
-    return b"\x89PNG\r\n\x1a\n\0\0\0\x0d" + header + struct.pack(">I", zlib.crc32(header)) + bytes(99)
+    return (
+        b"\x89PNG\r\n\x1a\n\0\0\0\x0d" + header + struct.pack(">I", zlib.crc32(header)) + bytes(99)
+    )
 
 
 def test_those_that_cannot_be_read_are_reported_and_the_rest_go_on(tmp_path, rng):
@@ -269,12 +273,12 @@ def test_a_real_model_finds_the_same_in_a_turned_photo(tmp_path, name):
     assert best["label"] == same["label"] in ("person", "face") and "track" not in best
     assert same["box"] == pytest.approx(best["box"], abs=10)
     changed = abs(np.asarray(Image.open(turned["output"]), int) - photo).max(2) > 50
-    x, y, width, height = map(int, best["box"])
+    x, y, _, height = map(int, best["box"])
     assert changed[y + height // 2, max(x - 6, 0) : x + 6].any() and changed.mean() < 0.2
 
 
 @pytest.mark.full
 def test_a_models_path_stays_text(tmp_path):
-    model = shutil.copytree(fetched("ssd-mobilenet"), tmp_path / "it's my ! \"модель\" a=b")
+    model = shutil.copytree(fetched("ssd-mobilenet"), tmp_path / 'it\'s my ! "модель" a=b')
     (line,), _ = run(fetched("cats_and_dogs.jpg"), model=f"{model} 'classes=dog,teddy bear'")
     assert {each["label"] for each in line["objects"]} == {"dog"}

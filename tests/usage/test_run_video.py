@@ -113,7 +113,9 @@ def test_a_broken_video_is_reported_and_the_rest_go_on(tmp_path, frames):
     launch(f"audiotestsrc num-buffers=9 ! matroskamux ! filesink location={tmp_path}/sound.mkv")
     os.mkfifo(tmp_path / "pipe")
     inputs = ["cut.mov", "sound.mkv", "pipe", "/dev/null", "z.mov"]
-    lines, messages = run(*inputs, "--timeout", "5", "-o", "out", "--no-draw", cwd=tmp_path, status=1)
+    lines, messages = run(
+        *inputs, "--timeout", "5", "-o", "out", "--no-draw", cwd=tmp_path, status=1
+    )
     assert [line["file"] for line in lines] == ["z.mov"] * 6
     assert [messages.count(f"run: {name}: ") for name in inputs] == [1, 1, 1, 1, 0]
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["z.mov.mkv"]
@@ -123,11 +125,11 @@ def test_a_broken_video_is_reported_and_the_rest_go_on(tmp_path, frames):
 def test_a_phones_video_is_turned_upright(tmp_path, frames, degrees):
     save_video(tmp_path / "plain.avi", frames)
     launch(
-        f"filesrc location=plain.avi ! avidemux ! taginject tags=image-orientation=rotate-{degrees} "
-        "! m.video_0 audiotestsrc num-buffers=30 ! m.audio_0 qtmux name=m ! filesink location=v.mov",
+        "filesrc location=plain.avi ! avidemux ! m.video_0 audiotestsrc num-buffers=30 ! m.audio_0 "
+        "qtmux name=m ! filesink location=v.mov",
         cwd=tmp_path,
     )
-    # The matrix in the track's header, which this qtmux may leave as it is.
+    # A phone writes the turn as a matrix in the track's header.
     data = bytearray((tmp_path / "v.mov").read_bytes())
     cos, sin = (round(f(np.radians(degrees))) << 16 for f in (np.cos, np.sin))
     at = data.index(b"tkhd") + 44
@@ -240,7 +242,7 @@ def test_show_needs_a_display(tmp_path, frames):
 
 @full
 def test_msmpeg4_is_decoded_without_ghosts():
-    """OpenCV clips what is brighter than white before it is averaged, which makes up to 18 levels."""
+    """A ghost is over 100 levels off. OpenCV's clipping of bright pixels makes up to 18."""
     clip, model = fetched("vtest.avi"), f"{THUMBNAIL} convert::width=48 convert::height=36"
     lines, _ = run(clip, "--then", "identity eos-after=201", model=model)
     video = cv2.VideoCapture(str(clip), cv2.CAP_FFMPEG)
@@ -267,7 +269,9 @@ def test_video_is_tracked_and_models_run_in_turn(tmp_path, walk):
     faces = [face for line in lines for face in line["objects"]]
     assert len(faces) == 16 and {face["track"] for face in faces} == {1}
     assert {face["classes"][0]["model"] for face in faces} == {"kind"}
-    for face, drawn, plain in zip(faces, read_video(tmp_path / "out.mkv")[0], read_video(walk)[0], strict=True):
+    for face, drawn, plain in zip(
+        faces, read_video(tmp_path / "out.mkv")[0], read_video(walk)[0], strict=True
+    ):
         x, y, _, height = map(round, face["box"])
         assert abs(drawn.astype(int) - plain)[y + height // 2, x - 2 : x + 3].max() > 50
 

@@ -23,14 +23,14 @@ NnStatus gst_nn_job_make_model(const GstNnJob *job, guint index, GstElement **in
 NnStatus gst_nn_job_make_further_elements(const GstNnJob *job, GstElement **bin, NnError *error);
 
 /* Builds it for this input, or for photos like it, and starts it. Clear it after a failure too. */
-NnStatus gst_nn_analysis_start(GstNnAnalysis *analysis, GstNnJob *job, const GstNnInput *input,
+NnStatus gst_nn_analysis_start(GstNnAnalysis *self, GstNnJob *job, const GstNnInput *input,
                                NnError *error);
 
 /* Returns the next error or EOS message, or NULL after `timeout`. It prints the warnings. */
-GstMessage *gst_nn_analysis_wait(GstNnAnalysis *analysis, GstClockTime timeout);
+GstMessage *gst_nn_analysis_wait(GstNnAnalysis *self, GstClockTime timeout);
 
 /* Fails with an error message's text, unless the user has closed the window: that stops the job. */
-NnStatus gst_nn_analysis_judge(GstNnAnalysis *analysis, GstMessage *message, NnError *error);
+NnStatus gst_nn_analysis_judge(GstNnAnalysis *self, GstMessage *message, NnError *error);
 
-void gst_nn_analysis_clear(GstNnAnalysis *analysis);
+void gst_nn_analysis_clear(GstNnAnalysis *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GstNnAnalysis, gst_nn_analysis_clear)

@@ -59,7 +59,7 @@ static NnStatus find_kind(const char *path, GstNnInputKind *kind, NnError *error
 {
     static const char *const containers[] = {"application/ogg", "application/mxf",
                                              "application/x-3gp", NULL};
-    g_autofree guint8 *head = g_malloc(HEAD_SIZE);
+    guint8 head[HEAD_SIZE];
     FILE *file = fopen(path, "rb");
     if (!file)
         return nn_fail(error, NN_NOT_FOUND, "%s", g_strerror(errno));
