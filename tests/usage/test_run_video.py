@@ -125,8 +125,8 @@ def test_a_broken_video_is_reported_and_the_rest_go_on(tmp_path, frames):
 def test_a_phones_video_is_turned_upright(tmp_path, frames, degrees):
     save_video(tmp_path / "plain.avi", frames)
     launch(
-        "filesrc location=plain.avi ! avidemux ! m.video_0 audiotestsrc num-buffers=30 ! m.audio_0 "
-        "qtmux name=m ! filesink location=v.mov",
+        "filesrc location=plain.avi ! avidemux ! queue ! m.video_0 "
+        "audiotestsrc num-buffers=30 ! m.audio_0 qtmux name=m ! filesink location=v.mov",
         cwd=tmp_path,
     )
     # A phone writes the turn as a matrix in the track's header.
