@@ -115,6 +115,7 @@ def test_a_wrong_password_is_not_tried_again(guarded, clip):
     [
         (["rtsp://admin:s3c/ret@{}"], 1, "%2F"),
         (["rtsp://admin:x@s3c/ret@{}"], 1, "%2F"),
+        (["rtsp://{}?password=x@s3cret"], 1, "%40"),
         (["rtsp://admin:s3cret@"], 1, "no host"),
         (["rtps://admin:s3cret@{}"], 1, "must start with rtsp://"),
         (["rtsp:/admin:s3cret@{}"], 1, "No such file"),

@@ -153,6 +153,18 @@ def test_a_recording_of_an_odd_size(tmp_path, frames, container):
     assert not messages
 
 
+@pytest.mark.parametrize("container", CONTAINERS)
+def test_a_recording_keeps_its_first_size(tmp_path, frames, container):
+    """These frames have no timestamps either."""
+    with (tmp_path / "v.mjpeg").open("wb") as clip:
+        for i, frame in enumerate(frames):
+            Image.fromarray(frame if i < 3 else frame[:, :128]).save(clip, "JPEG", quality=95)
+    lines, _ = run("v.mjpeg", "-o", f"out.{container}", "--no-draw", cwd=tmp_path)
+    assert [line["width"] for line in lines] == [256] * 3 + [128] * 3
+    recorded, _ = read_video(tmp_path / f"out.{container}")
+    assert_alike([each[:, 64:192] for each in recorded[3:]], [each[:, :128] for each in frames[3:]])
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 @pytest.mark.parametrize("container", CONTAINERS)
 def test_ctrl_c_leaves_a_playable_file(tmp_path, frames, long_clip, container, number):
@@ -194,10 +206,12 @@ def test_an_error_leaves_a_playable_file_too(tmp_path, frames):
     assert_alike(read_video(output)[0], frames[:4])
 
 
-def test_a_full_disk(tmp_path, frames):
+def test_outputs_that_cannot_be_written(tmp_path, frames):
     clip = save_video(tmp_path / "v.avi", frames)
     (tmp_path / "full.mkv").symlink_to("/dev/full")
     assert "No space" in run(clip, "-o", tmp_path / "full.mkv", "--no-draw", status=1)[1]
+    (tmp_path / "v.avi.mkv").mkdir()
+    assert "Could not open" in run(clip, "-o", tmp_path, "--no-draw", status=1)[1]
     done = execute(["sh", "-c", '"$@" >/dev/full', "sh", *COMMAND, "-m", THUMBNAIL, clip], False)
     assert done.stderr.count("can't write the results: No space") == 1
 

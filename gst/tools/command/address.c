@@ -23,9 +23,10 @@ NnStatus gst_nn_address_parse(const char *text, GstNnAddress *address, NnError *
     g_autofree char *scheme = g_ascii_strdown(trimmed, authority - trimmed);
     g_autofree char *credentials = at ? g_strndup(authority, at - authority) : NULL;
     const char *host = at ? at + 1 : authority;
-    if (credentials && strchr(credentials, '/'))
-        return nn_invalid(error, "it is unclear where this address's password ends. Write a / in "
-                                 "the password as %%2F, and an at sign after the host as %%40");
+    if (credentials && g_regex_match_simple("/|\\?.*=", credentials, G_REGEX_RAW, 0))
+        return nn_invalid(error,
+                          "it is unclear where this address's password ends. Write / and ? in "
+                          "the password as %%2F and %%3F, and an at sign after the host as %%40");
     if (!*host || *host == '/')
         return nn_invalid(error, "the address has no host");
     *address = (GstNnAddress){.location = g_strconcat(scheme, host, NULL)};

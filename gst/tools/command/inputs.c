@@ -125,7 +125,9 @@ static void add_stream(GPtrArray *inputs, const char *text)
     GstNnAddress address = {0};
     NnError error;
     NnStatus status = gst_nn_address_parse(text, &address, &error);
-    g_autofree char *name = gst_nn_hide_passwords(status == NN_OK ? address.location : text);
+    /* Any part of an address that can't be parsed may be its password. */
+    g_autofree char *name =
+        gst_nn_hide_passwords(status == NN_OK ? address.location : "rtsp://...");
     GstNnInput *input = add_input(inputs, name);
     input->kind = GST_NN_INPUT_RTSP;
     input->address = address;

@@ -7,6 +7,7 @@
 #include "gst/tools/command/launch.h"
 
 #define FINISH_TIMEOUT (10 * G_TIME_SPAN_SECOND)
+#define DEFAULT_PERIOD (GST_SECOND / 25)
 #define TO_I420 "videoconvert ! video/x-raw,format=I420 ! "
 
 /* The best first. Each keeps a constant quality, since no one bitrate suits every size. */
@@ -61,9 +62,10 @@ static GstPadProbeReturn start_file(GstPad *pad, GstPadProbeInfo *info, gpointer
     gst_event_parse_caps(event, &caps);
     if (!gst_video_info_from_caps(&video, caps))
         return GST_PAD_PROBE_OK;
-    g_autoptr(GstCaps) format =
-        gst_caps_new_simple("video/x-raw", "width", G_TYPE_INT, GST_ROUND_UP_2(video.width),
-                            "height", G_TYPE_INT, GST_ROUND_UP_2(video.height), NULL);
+    g_autoptr(GstCaps) format = gst_caps_new_simple(
+        "video/x-raw", "width", G_TYPE_INT, GST_ROUND_UP_2(video.width), "height", G_TYPE_INT,
+        GST_ROUND_UP_2(video.height), "pixel-aspect-ratio", GST_TYPE_FRACTION, video.par_n,
+        video.par_d, NULL);
     if (video.colorimetry.range == GST_VIDEO_COLOR_RANGE_0_255)
         gst_caps_set_simple(format, "format", G_TYPE_STRING, "RGBx", NULL);
     gst_nn_set_on_child(recorder, "format", "caps", format, NULL);
@@ -71,6 +73,19 @@ static GstPadProbeReturn start_file(GstPad *pad, GstPadProbeInfo *info, gpointer
     gst_element_set_locked_state(file, FALSE);
     gst_element_sync_state_with_parent(file);
     return GST_PAD_PROBE_REMOVE;
+}
+
+/* Muxers drop frames that have no timestamp, as those of a raw MJPEG or H.264 file may not. */
+static GstPadProbeReturn fill_in_time(GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+    GstClockTime *next = data;
+    GstBuffer *frame = info->data = gst_buffer_make_writable(info->data);
+    if (!GST_BUFFER_PTS_IS_VALID(frame))
+        GST_BUFFER_PTS(frame) = *next;
+    if (!GST_BUFFER_DURATION_IS_VALID(frame) || !GST_BUFFER_DURATION(frame))
+        GST_BUFFER_DURATION(frame) = DEFAULT_PERIOD;
+    *next = GST_BUFFER_PTS(frame) + GST_BUFFER_DURATION(frame);
+    return GST_PAD_PROBE_OK;
 }
 
 /* openh264enc holds no frame back, and prints a false error when it is drained. */
@@ -89,7 +104,7 @@ NnStatus gst_nn_recorder_new(const char *path, GstElement **recorder, NnError *e
     NN_TRY(choose_encoder(path, &encoder, error));
     g_autofree char *text = g_strdup_printf(
         "queue max-size-buffers=2 ! videoscale ! videoconvert ! capsfilter name=format ! %s ! %s "
-        "! filesink name=file sync=false async=false",
+        "name=muxer ! filesink name=file sync=false async=false",
         encoder,
         gst_nn_has_extension(path, "mp4")    ? "mp4mux"
         : gst_nn_has_extension(path, "webm") ? "webmmux offset-to-zero=true"
@@ -105,6 +120,12 @@ NnStatus gst_nn_recorder_new(const char *path, GstElement **recorder, NnError *e
     gst_element_set_locked_state(file, TRUE);
     gst_pad_add_probe((*recorder)->sinkpads->data, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, start_file,
                       *recorder, NULL);
+    gst_pad_add_probe((*recorder)->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER, fill_in_time,
+                      g_new0(GstClockTime, 1), g_free);
+    /* h264parse drops the durations again, and players skip an MP4's last frame if it has none. */
+    g_autoptr(GstElement) muxer = gst_bin_get_by_name(GST_BIN(*recorder), "muxer");
+    gst_pad_add_probe(muxer->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER, fill_in_time,
+                      g_new0(GstClockTime, 1), g_free);
     return NN_OK;
 }
 
