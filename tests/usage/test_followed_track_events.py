@@ -34,7 +34,9 @@ def events_of(frames):
 
 def last_frame_with(frames, track):
     return max(
-        i for i, frame in enumerate(frames) if any(each.get("track") == track for each in frame["objects"])
+        i
+        for i, frame in enumerate(frames)
+        if any(each.get("track") == track for each in frame["objects"])
     )
 
 
