@@ -18,6 +18,7 @@ typedef struct {
     GMutex lock;
     GstCaps *input;
     GstNnSpec output;
+    gboolean is_provisional; /* The shapes are an earlier input's, until the next result. */
 } Prediction;
 
 typedef struct {
@@ -31,6 +32,7 @@ typedef struct {
     const Loaded *loaded;
     GstNnRunner runner;
     GstNnSpec output; /* As the source pad's caps have it. */
+    gboolean has_result;
 } Job;
 
 static GstNnModel *get_offered_model(GstNnInference *self)
@@ -163,6 +165,7 @@ static NnStatus predict(const Loaded *loaded, GstCaps *input, GstNnSpec *output,
         NN_TRY(start_runner(loaded, input, &runner, error));
         NN_TRY(gst_nn_runner_predict(&runner, &latest->output, error));
         latest->input = gst_caps_ref(input);
+        latest->is_provisional = FALSE;
     }
     *output = latest->output;
     return NN_OK;
@@ -255,6 +258,15 @@ static gboolean has_same_shapes(const GstNnSpec *a, const GstNnSpec *b)
     return TRUE;
 }
 
+static void confirm_prediction(Prediction *latest, const GstNnSpec *found)
+{
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&latest->lock);
+    for (int i = 0; i < found->count && latest->is_provisional; i++)
+        if (!found->tensors[i].is_empty)
+            latest->output.tensors[i].shape = found->tensors[i].shape;
+    latest->is_provisional = FALSE;
+}
+
 /* The shapes may depend on the data, so the caps follow each result. */
 static NnStatus update_caps(GstNnTransform *self, Job *job, const GstNnSpec *found, NnError *error)
 {
@@ -298,6 +310,9 @@ static NnStatus process(GstNnTransform *base, gpointer data, GstNnStep *step, Nn
         return NN_OK;
     }
     step->output = g_steal_pointer(&output);
+    if (!job->has_result)
+        confirm_prediction(job->loaded->prediction, &found);
+    job->has_result = TRUE;
     return update_caps(base, job, &found, error);
 }
 
@@ -348,6 +363,7 @@ static void skip_prediction(GstNnInference *self, GstCaps *input)
     if (!latest->input || gst_caps_is_equal(latest->input, input))
         return;
     gst_caps_replace(&latest->input, input);
+    latest->is_provisional = TRUE;
     for (int i = 0; i < latest->output.count; i++)
         latest->output.tensors[i].shape = job->output.tensors[i].shape;
 }

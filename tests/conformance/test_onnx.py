@@ -74,6 +74,15 @@ def test_several_inputs_and_outputs_in_changing_shapes(rng, model):
         np.testing.assert_equal(output.tensors, [a + b, a < b])
 
 
+def test_a_new_size_is_still_known_when_downstream_asks_for_it(model):
+    port = ("float32", [1, "n"])
+    launch = model([("Neg", "x", "y")], {"x": port}, {"y": port})
+    short, long = (tensors(np.ones((1, n), "float32")) for n in (4, 6))
+    fix = {"set": ["caps", "other/tensors,dimensions=(string)6:1"]}
+    reply = run(f"{launch} ! capsfilter name=e", short, long, fix, {"data": long["data"]})
+    assert [output.tensor.shape for output in reply.outputs] == [(1, 4), (1, 6), (1, 6)]
+
+
 def test_a_shape_that_follows_the_data(model):
     launch = model([("NonZero", "x", "y")], {"x": ("float32", [4])}, {"y": ("int64", [1, None])})
     steps = [tensors(np.array(x, "float32")) for x in ([0, 1, 0, 1], [0] * 4, [1, 1, 1, 0])]
