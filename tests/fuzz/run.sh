@@ -27,6 +27,9 @@ declare -A seeds=(
 "ensure_multiple_of":14,"size_divisor":32,"resample":2,"image_std":0.5,"rescale_factor":0.1}|
 {"image_processor_type":"ConvNextImageProcessor","size":224,"crop_pct":0.875,"do_resize":true}|
 {"do_center_crop":true,"crop_size":[9,8],"size":{"max_height":5,"max_width":6}}'
+    [dictionary]='\0357\0273\0277A\r\n \n\n1\n.\n2\n%\n(\n\0327\0220\n|\0330\0261\n5\n$\nab'
+    [ctc]='\01\0360\01\01\01\0360\01\01\01\0360|\01abcdefghij'
+    [textmap]='\04\0340\0340\0340\0340  \0340\0340\0340\0340   \0340\0340\0340\0340  \0340\0340\0340\0340 '
     [metadata]='{0: \047a\\\047\\x01\047, 2: "b"}|["a", "\\u00f6"]|[17, 3]|RTDETRDecoder'
     [labels]='\0357\0273\0277cat\r\ndog\n\n|{"id2label":{"0":"cat","2":"d\\u00f6g"}}|0  a\n2: b|
 names:\n  0: &x cat\n  1: [*x, "dog"]|item { id: 1 name: "a" keypoints { id: 0 } }|[{"id":1,"name":"a"}]'

@@ -8,12 +8,16 @@
 #include "gst/base/settings/numbers.h"
 #include "gst/model/config.h"
 #include "gst/model/description_file.h"
+#include "gst/model/dictionary.h"
 #include "gst/model/facts.h"
 #include "gst/model/metadata.h"
 #include "gst/model/npy.h"
 #include "gst/model/tflite_metadata.h"
 #include "gst/model/weights.h"
+#include "gst/tasks/reading_order.h"
 #include "gst/tensor/spec.h"
+#include "nn/decode/ctc.h"
+#include "nn/decode/text_boxes.h"
 #include "nn/text/rules.h"
 
 /* A line of JSON and then the data. Its length is put in front, unless the input starts with a
@@ -121,6 +125,76 @@ static void labels(const char *data, size_t size)
                                      g_utf8_validate(label, -1, NULL)));
         }
     }
+}
+
+/* The entries then stand for a line's symbols, which are reordered. */
+static void dictionary(const char *data, size_t size)
+{
+    g_autofree char *text = NULL;
+    g_autoptr(GPtrArray) entries = NULL;
+    if (gst_nn_decode_text(data, size, &text, NULL) != NN_OK ||
+        gst_nn_dictionary_parse(text, &entries, &(NnError){0}) != NN_OK)
+        return;
+    g_autofree const char **symbols = g_memdup2(entries->pdata, entries->len * sizeof *symbols);
+    gst_nn_restore_logical_order(symbols, entries->len);
+    for (guint i = 0; i < entries->len; i++)
+        g_assert_true(*symbols[i] && !strpbrk(symbols[i], "\r\n") &&
+                      g_utf8_validate(symbols[i], -1, NULL));
+}
+
+/* The first byte is the length of a row, and each of the others is a score or an odd value. */
+static float *scores_of(const char *data, size_t size, size_t *columns, size_t *rows)
+{
+    static const float odd[] = {NAN, INFINITY, -INFINITY, -1, 9};
+    *columns = size ? (guint8)data[0] % 70 + 2 : 2;
+    *rows = size ? (size - 1) / *columns : 0;
+    float *scores = g_new(float, *columns **rows);
+    for (size_t i = 0; i < *columns * *rows; i++) {
+        guint8 byte = data[i + 1];
+        scores[i] = byte > 250 ? odd[byte - 251] : (float)byte / 250;
+    }
+    return scores;
+}
+
+static void ctc(const char *data, size_t size)
+{
+    NnKernels kernels;
+    NnCtcScores scores = {.storage = nn_storage(&(NnTensor){.type = NN_FLOAT32}),
+                          .are_logits = size % 2};
+    g_autofree float *values = scores_of(data, size, &scores.n_classes, &scores.n_steps);
+    g_autofree float *scratch = g_new(float, scores.n_classes);
+    g_autofree NnCtcSymbol *symbols = g_new(NnCtcSymbol, scores.n_steps);
+    size_t count = 0;
+    scores.data = values;
+    nn_kernels_choose(&kernels, NULL);
+    if (nn_ctc_decode(&kernels, &scores, scratch, symbols, &count, &(NnError){0}) != NN_OK)
+        return;
+    for (const NnCtcSymbol *symbol = symbols; symbol < symbols + count; symbol++)
+        g_assert_true(symbol->class > 0 && symbol->class < scores.n_classes &&
+                      symbol->probability >= 0 && symbol->probability <= 1.001F);
+}
+
+static void textmap(const char *data, size_t size)
+{
+    NnKernels kernels;
+    size_t columns = 0, rows = 0;
+    g_autofree float *values = scores_of(data, size, &columns, &rows);
+    const NnScoreMap map = {&kernels.floats,
+                            nn_storage(&(NnTensor){.type = NN_FLOAT32}),
+                            values,
+                            columns,
+                            {0, 0, (int)columns, (int)rows}};
+    NnTextBoxes found = {0};
+    nn_kernels_choose(&kernels, NULL);
+    if (rows)
+        nn_find_text_boxes(&kernels, &map, &(NnTextBoxRules){0.3F, 0.5, 1.6, 9}, &found,
+                           &(NnError){0});
+    for (size_t i = 0; i < found.count; i++) {
+        const NnTextBox box = found.boxes[i];
+        g_assert_true(isfinite(box.center_x + box.center_y + box.width * box.height) &&
+                      fabs(box.angle) <= G_PI_2 && box.score >= 0.5 && box.score <= 1);
+    }
+    free(found.boxes);
 }
 
 static void npy(const char *data, size_t size)
@@ -242,6 +316,9 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
                    {"config", config},
                    {"labels", labels},
                    {"metadata", metadata},
+                   {"dictionary", dictionary},
+                   {"ctc", ctc},
+                   {"textmap", textmap},
                    {"npy", npy},
                    {"pairs", pairs},
                    {"modelinfo", modelinfo},
