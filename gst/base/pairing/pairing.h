@@ -37,6 +37,7 @@ typedef struct {
     gboolean is_sending, upstream_waits, has_failed;
     gboolean is_attaching; /* The frame that is being sent has yet to get its result. */
     gint64 last_result_at, last_frame_at, last_growth_at, tensors_flushed_at;
+    gint64 last_busy_at; /* When the model's branch was last asked, if it was busy. */
     GstFlowReturn flow;
     GstNnTimeSpan dropped_results; /* Offline, for lack of room while the video was silent. */
 

@@ -7,6 +7,8 @@
 #define GST_CAT_DEFAULT gst_nn_pairing_debug
 
 #define POLL_INTERVAL (20 * G_TIME_SPAN_MILLISECOND)
+/* While the model runs. Its result wakes the sender at once. */
+#define BUSY_POLL_INTERVAL (250 * G_TIME_SPAN_MILLISECOND)
 /* A branch that has been idle this long, while a frame waits for it, needs more frames. */
 #define IDLE_TIMEOUT (100 * G_TIME_SPAN_MILLISECOND)
 /* A busy branch may be blocked on another stream that needs more frames. */
@@ -212,6 +214,7 @@ static void unblock_branch(GstNnPairing *self, const GstNnSettings *settings)
     g_mutex_lock(&self->lock);
 
     gint64 now = g_get_monotonic_time();
+    self->last_busy_at = is_busy ? now : 0;
     if (self->match_status != GST_NN_NEEDS_RESULT || self->video_flushing || self->video_ended ||
         now - self->last_result_at < IDLE_TIMEOUT)
         return;
@@ -343,6 +346,19 @@ static void send_oldest(GstNnPairing *self, GstNnSettings *settings, const GstNn
     self->last_frame_at = self->last_result_at = g_get_monotonic_time();
 }
 
+/* When the sender next checks its timeouts, unless something wakes it before. */
+static gint64 next_poll_time(const GstNnPairing *self)
+{
+    const gint64 now = g_get_monotonic_time();
+    if (self->match_status != GST_NN_NEEDS_RESULT)
+        return now + POLL_INTERVAL;
+    if (self->is_live)
+        return now + BUSY_POLL_INTERVAL;
+    return MAX(now + POLL_INTERVAL, self->last_busy_at > self->last_result_at
+                                        ? self->last_busy_at + BUSY_POLL_INTERVAL
+                                        : self->last_result_at + IDLE_TIMEOUT);
+}
+
 void gst_nn_pairing_send_next(gpointer element)
 {
     GstNnPairing *self = element;
@@ -362,7 +378,7 @@ void gst_nn_pairing_send_next(gpointer element)
         return;
     }
     g_cond_broadcast(&self->changed);
-    if (!g_cond_wait_until(&self->changed, &self->lock, g_get_monotonic_time() + POLL_INTERVAL) &&
+    if (!g_cond_wait_until(&self->changed, &self->lock, next_poll_time(self)) &&
         self->match_status == GST_NN_NEEDS_RESULT && !self->is_live)
         unblock_branch(self, settings);
 }
