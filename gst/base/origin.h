@@ -14,7 +14,8 @@ typedef struct {
     int id;
     NnRect box;
     guint label_hash;
-    gint64 track; /* Or -1. */
+    gint64 track;       /* Or -1. */
+    gboolean is_turned; /* This is the second view of a line of text, which is upside down. */
 
     /* From the schedule. */
     guint scene; /* It changes at a new stream, a flush or a cut. */

@@ -154,6 +154,7 @@ static NnStatus read_symbols(const GstNnTaskInput *input, const void *condensed,
         characters[i] = entry < dictionary->len ? dictionary->pdata[entry] : " ";
         score += symbols[i].probability / (double)count;
     }
+    detections->to_picture = gst_nn_map_invert(input->placement.to_frame);
     gst_nn_restore_logical_order(characters, count);
     g_autofree char *text = g_strstrip(g_strjoinv("", (char **)characters));
     if (*text && score >= input->plan->settings->text_threshold)

@@ -68,7 +68,7 @@ typedef struct {
     GstNnResults *results; /* Its objects have no id, and their parts no model. */
     /* Its one object or segment, if it has one, is all of what the model was shown. */
     gboolean describes_picture;
-    NnCoordinateMap to_picture; /* Makes the frame upright, for a task with a reading order. */
+    NnCoordinateMap to_picture; /* From the frame to the model's upright input, for text. */
 } GstNnDetections;
 
 struct GstNnTask {

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """The CPU time around PP-OCR's two models: two nninfer and nnjson, beside RapidOCR. Each gets the
 same decoded pictures on one core, once to warm up and then twice more, and the time inside the
-models is taken off.
+models is taken off. Neither looks for lines that are upside down.
 
 beside_rapidocr.py PICTURES_FOLDER RAPIDOCR_PYTHON, with the models' folder in PPOCR and
 tests/conformance on PYTHONPATH. It runs itself in that Python, with the folder alone.
@@ -71,8 +71,8 @@ def our_reader(clocks: list[ModelClock]) -> Reader:
 
     Gst.init(None)
     pipeline = Gst.parse_launch(
-        "appsrc name=source ! nninfer name=det ! nninfer name=rec ! nnjson "
-        "! appsink name=sink sync=false async=false"
+        "appsrc name=source ! nninfer name=det ! nninfer name=rec convert::upside-down=false "
+        "! nnjson ! appsink name=sink sync=false async=false"
     )
     for name in ("det", "rec"):
         pipeline.get_by_name(name).props.model = f"{os.environ['PPOCR']}/{name}.onnx"

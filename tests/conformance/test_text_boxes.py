@@ -91,6 +91,11 @@ def test_lines_come_in_reading_order(degrees):
     assert centers(found) @ [1, 1j] == pytest.approx(words, abs=2)
 
 
+def test_vertical_lines_come_from_the_right():
+    found = lines_in(map_of([(x, 120, 140, 8, 90) for x in (100, 160, 220)]))
+    assert centers(found)[:, 0] == pytest.approx([220, 160, 100], abs=1)
+
+
 @pytest.mark.parametrize(
     "direction, expected",
     [("180", [[270, 200], [120, 200], [270, 140]]), ("horiz", [[270, 40], [120, 40], [270, 100]])],

@@ -150,6 +150,18 @@ def test_the_orientation_tag_is_followed(tag, stored):
     assert texts(objects_in(reader(SMALL), step)[0]) == ["AB12 CDE"]
 
 
+@pytest.mark.parametrize("degrees", [80, 90, 180, 215, 270])
+def test_text_is_read_whichever_way_up_it_is(degrees):
+    """Upside down, 6891 reads well as 1689, so only the other line can settle it."""
+    page = Image.new("RGB", (256, 256), "white")
+    font = ImageFont.truetype("/usr/share/fonts/truetype/dejavu/DejaVuSans-Bold.ttf", 30)
+    for y, text in [(95, "7XYZ905"), (160, "6891")]:
+        ImageDraw.Draw(page).text((128, y), text, "black", font, anchor="mm")
+    step = step_of(page.rotate(degrees, Image.Resampling.BICUBIC, fillcolor="white"))
+    (found,) = objects_in(reader("convert::width=256 convert::height=256"), step)
+    assert sorted(texts(found)) == ["6891", "7XYZ905"]
+
+
 def test_a_picture_of_one_line_needs_no_detector():
     launch = f"nninfer model={fetched('ppocr')}/rec.onnx regions=false"
     (frame,) = lines(launch, step_of(plate().crop((48, 52, 248, 104)), live=False), {"wait": 1})

@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Lines of text as a recognizer gets them, and its planted scores as they become text and votes."""
 
+import ctypes
 import io
 import itertools
+import unicodedata
 
 import cv2
 import numpy as np
@@ -100,6 +102,38 @@ def test_a_script_that_runs_from_the_right_comes_out_as_it_is_typed():
     assert found["text"] == "אב 1.2 ג AB"
 
 
+def as_displayed(text):
+    """By FriBidi, which Pango brings."""
+    visual, from_the_right = ctypes.create_unicode_buffer(len(text)), ctypes.c_uint32(0x111)
+    log2vis = ctypes.CDLL("libfribidi.so.0").fribidi_log2vis
+    assert log2vis(text, len(text), ctypes.byref(from_the_right), visual, None, None, None)
+    return visual.value
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "רחוב 12 34",
+        "הנחה 50% היום",
+        "מחיר ₪19.90 (כולל מס)",
+        "רכב 123-45-678",
+        "פתוח 08:00 - 17:30",
+        "דגם Pixel 7 Pro חדש!",
+        "דגם 4K חדש",
+        "סוללה Li 80% מלאה",
+        "رقم ١٢ ٣٤",
+        "خصم 50% [جديد]",
+        "السعر 3.5 ريال",
+    ],
+)
+def test_what_is_displayed_from_the_right_comes_out_as_it_was_typed(typed):
+    # FriBidi joins Arabic letters into presentation forms, which a dictionary doesn't hold.
+    shown = unicodedata.normalize("NFKC", as_displayed(typed))
+    letters = "".join(sorted(set(shown)))
+    scores = spelled("_".join(shown), letters=letters + " ")
+    assert read(scores, dictionary("\n".join(letters)))["text"] == typed
+
+
 @pytest.mark.parametrize(
     "attach, message",
     [
@@ -192,6 +226,48 @@ def test_a_detected_line_is_cut_upright(rng, direction, degrees):
     at = (along + 1j * down) * np.exp(1j * np.radians(degrees)) + x - 0.5 + 1j * (y - 0.5)
     expected = cv2.remap(np.float32(picture), np.float32(at.real), np.float32(at.imag), 1)
     assert abs(output.picture[:, :width] - expected).mean() < 1.5 < expected.std() / 10
+
+
+def test_a_line_is_sent_again_upside_down(rng):
+    scores = np.zeros((1, 1, 64, 64), "float32")
+    scores[..., 20:30, 15:40] = 1
+    finder = stage("", planted(scores), "task=detect-text")
+    launch = f"{finder} ! nnconvert {LINES} region-align=angle upside-down=true"
+    step = Frame.of(rng.integers(1, 256, (64, 64, 3)), "RGB").step()
+    upright, turned = (output.picture for output in run(launch, step).outputs)
+    width = np.count_nonzero(upright[0, :, 0])
+    assert 20 < width < 64 and not turned[:, width:].any()
+    assert abs(turned[:, :width] - upright[::-1, width - 1 :: -1]).max() < 2
+
+
+@pytest.mark.parametrize(
+    "readings, expected",
+    [
+        ([(("AB", 0.8), ("CA", 0.99))], ["CA"]),
+        ([(("", 0.9), ("CA", 0.95))], ["CA"]),
+        ([(("", 0.9), ("CA", 0.8))], [None]),
+        ([(("AB", 0.99), ("CA", 0.999))], ["AB"]),
+        ([(("AB", 0.8), ("CA", 0.92))], ["AB"]),
+        # A number is turned only by the other lines, and only if it isn't clear itself.
+        ([(("12", 0.8), ("21", 0.99))], ["12"]),
+        ([(("12", 0.99), ("21", 0.99)), (("AB", 0.8), ("CA", 0.99))], ["21", "CA"]),
+        ([(("13", 0.99), ("C1", 0.7)), (("AB", 0.8), ("CA", 0.99))], ["13", "CA"]),
+        (
+            [(("12", 0.9), ("21", 0.99)), (("AB", 0.8), ("CA", 0.99)), (("A", 0.99), ("", 0.9))],
+            ["12", "CA", "A"],
+        ),
+    ],
+)
+def test_the_choice_between_a_lines_two_readings(readings, expected):
+    lines = np.zeros((1, 1, 96, 64), "float32")
+    for i in range(len(readings)):
+        lines[..., 10 + 30 * i : 16 + 30 * i, 20:44] = 1
+    first, *rest = ([spelled(f"{text:_<3}", score)] for pair in readings for text, score in pair)
+    finder = stage("", planted(lines), "task=detect-text")
+    convert = f"{LINES} region-align=angle upside-down=true"
+    reader = stage(convert, planted(*first, then=rest), f"task=read-text {DICTIONARY}", name="b")
+    found = line(f"{finder} ! {reader}", blank(64, 96))["objects"]
+    assert [each.get("text") for each in found] == expected
 
 
 def plate_reader(paths, boxes=None, settings="per-track=true"):

@@ -14,6 +14,7 @@
 #include "gst/base/video/filter.h"
 #include "gst/elements/attach/message.h"
 #include "gst/elements/attach/tiles.h"
+#include "gst/elements/attach/turned_lines.h"
 #include "gst/elements/elements.h"
 #include "gst/nn/results/following/branches.h"
 #include "gst/nn/results/following/following.h"
@@ -249,6 +250,7 @@ static NnStatus read_result(GstNnAttach *self, GstNnSettings *settings, GstNnOut
     gboolean has_moved = n_parts && find_branch_move(self, parts->buffer, &move);
     for (guint i = 0; i < n_parts; i++)
         NN_TRY(read_part(self, &parts[i], has_moved ? &move : NULL, error));
+    gst_nn_choose_turned_lines(self->views);
     gst_nn_join_tiles((GstNnViewDetections *)self->views->data, self->views->len,
                       has_moved ? move.visible : frame);
     if (n_parts && self->plan.settings->task->has_reading_order)

@@ -119,6 +119,10 @@ void gst_nn_convert_add_properties(GstNnTransformClass *klass)
                             "For fit=inside or text-line, what the tensor's free sides are padded "
                             "up to a multiple of",
                             "1 to " G_STRINGIFY(NN_MAX_SIDE), 1),
+        gst_nn_bool_property("upside-down",
+                             "For fit=text-line, also send each rotated box upside down, so that "
+                             "nnattach can keep the right reading",
+                             FALSE),
         gst_nn_int_property("n-threads", GST_NN_THREADS_HELP, GST_NN_THREADS_RANGE, 1),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(properties); i++)
@@ -162,6 +166,9 @@ static NnStatus load_geometry(const GstNnSettings *settings, GstNnConvertSetting
     if (padding < 0 || padding > 255)
         return nn_invalid(error, "pad-value %g is outside 0..255", padding);
     loaded->fits_text_line = fit == FIT_TEXT_LINE;
+    loaded->turns_lines = gst_nn_settings_int(settings, "upside-down");
+    if (loaded->turns_lines && !loaded->fits_text_line)
+        return nn_invalid(error, "upside-down needs fit=text-line");
     fit = loaded->fits_text_line ? NN_FIT_STRETCH : fit;
     loaded->places_by_fit = fit || (fraction && recipe->fit.mode == NN_FIT_CROP);
     recipe->fit.mode = fit ? (NnFitMode)fit : recipe->fit.mode;

@@ -16,6 +16,7 @@ typedef struct {
     gboolean has_preprocessing; /* The user has set a normalization, a recipe or a config. */
     gboolean places_by_fit, has_zero_point;
     gboolean fits_text_line; /* fit=text-line. `size.width` is then the tensor's least. */
+    gboolean turns_lines;    /* upside-down is set. */
     gboolean replicates_border;
     NnSides size;
     GstNnPaddedLayout padded;

@@ -283,15 +283,29 @@ GArray *gst_nn_list_subjects(const GstNnViewSettings *settings, const GstNnAttac
     return subjects;
 }
 
+static void turn_upside_down(GstNnFrameView *line)
+{
+    const NnRect placed = line->view.placed;
+    const NnCoordinateMap half_turn = {
+        .xx = -1, .yy = -1, .x0 = 2 * placed.x + placed.width, .y0 = 2 * placed.y + placed.height};
+    line->view.map = gst_nn_map_compose(half_turn, line->view.map);
+    line->region.is_turned = TRUE;
+}
+
 static void list_regions(const GstNnViewRules *rules, const GArray *subjects, NnRect shown,
                          GArray *views)
 {
     for (guint i = 0; i < subjects->len; i++) {
         const GstNnSubject *subject = &g_array_index(subjects, GstNnSubject, i);
         GstNnFrameView view = {.region = subject->region};
-        if (subject->region.is_followed ? view_crop(rules, &subject->crop, shown, &view.view)
-                                        : view_object(rules, subject->object, shown, &view.view))
+        if (subject->region.is_followed ? !view_crop(rules, &subject->crop, shown, &view.view)
+                                        : !view_object(rules, subject->object, shown, &view.view))
+            continue;
+        g_array_append_val(views, view);
+        if (rules->settings->turns_lines && view.view.is_warped) {
+            turn_upside_down(&view);
             g_array_append_val(views, view);
+        }
     }
 }
 
