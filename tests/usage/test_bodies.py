@@ -214,7 +214,11 @@ def test_the_detector_s_box_holds_the_body_and_not_only_the_face(still):
 @pytest.mark.parametrize(
     "between,to_stored,limit",
     [
-        ("videoflip video-direction=180 ! taginject tags=image-orientation=rotate-180", (-1, -1), 0.005),
+        (
+            "videoflip video-direction=180 ! taginject tags=image-orientation=rotate-180",
+            (-1, -1),
+            0.005,
+        ),
         ("videoscale ! video/x-raw,width=384,height=432,pixel-aspect-ratio=2/1", (0.5, 1), 0.08),
     ],
     ids=["upside down", "anamorphic"],

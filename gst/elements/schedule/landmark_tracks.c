@@ -382,7 +382,7 @@ static void update_track(GstNnLandmarkTracks *self, GstClockTime time, const GPt
     const GstNnRegion *region = &view->region;
     int index = find_track(self, region->track);
     Track *track = index < 0 ? NULL : self->tracks->pdata[index];
-    gboolean is_followed = track && region->is_followed && !track->is_new;
+    gboolean is_followed = owners && track && region->is_followed && !track->is_new;
     int owner = is_followed ? owners[index] : find_numbered(objects, region->track);
     if (owner == REMOVED || (!is_followed && owner == NO_OWNER))
         return;
@@ -440,7 +440,7 @@ static gboolean is_of_neighbour(const GstNnLandmarkTracks *self, const GstNnResu
                                 const int *owners, const GstNnViewDetections *view,
                                 GBytes *landmarks)
 {
-    int index = view->region.is_followed ? find_track(self, view->region.track) : -1;
+    int index = owners && view->region.is_followed ? find_track(self, view->region.track) : -1;
     if (index >= 0 && !((const Track *)self->tracks->pdata[index])->is_new &&
         (owners[index] < 0 ||
          !is_new_detection(self->tracks->pdata[index], results->objects->pdata[owners[index]])))
