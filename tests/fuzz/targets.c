@@ -169,9 +169,9 @@ static void ctc(const char *data, size_t size)
     nn_kernels_choose(&kernels, NULL);
     if (nn_ctc_decode(&kernels, &scores, scratch, symbols, &count, &(NnError){0}) != NN_OK)
         return;
-    for (const NnCtcSymbol *symbol = symbols; symbol < symbols + count; symbol++)
-        g_assert_true(symbol->class > 0 && symbol->class < scores.n_classes &&
-                      symbol->probability >= 0 && symbol->probability <= 1.001F);
+    for (size_t i = 0; i < count; i++)
+        g_assert_true(symbols[i].class > 0 && symbols[i].class < scores.n_classes &&
+                      symbols[i].probability >= 0 && symbols[i].probability <= 1.001F);
 }
 
 static void textmap(const char *data, size_t size)
