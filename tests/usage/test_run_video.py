@@ -140,7 +140,9 @@ def test_a_phones_video_is_turned_upright(tmp_path, frames, degrees):
     upright = [np.rot90(frame, -degrees // 90) for frame in frames]
     assert {(line["height"], line["width"]) for line in lines} == {upright[0].shape[:2]}
     assert_alike([seen(line) for line in lines], upright)
-    assert_alike(read_video(tmp_path / output)[0], upright)
+    recorded, _ = read_video(tmp_path / output)
+    assert recorded[0].shape == upright[0].shape
+    assert_alike(recorded, upright)
     assert_alike([seen(line) for line in run(tmp_path / output)[0]], upright)
 
 

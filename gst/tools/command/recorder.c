@@ -54,6 +54,13 @@ NnStatus gst_nn_recorder_check(const char *path, NnError *error)
  * H.264. Players expect the limited range, which videoconvert gives only by way of RGB. */
 static GstPadProbeReturn start_file(GstPad *pad, GstPadProbeInfo *info, gpointer recorder)
 {
+    /* Until the first frame the caps may change, as they do when videoflip gets a rotation tag. */
+    if (info->type & GST_PAD_PROBE_TYPE_BUFFER) {
+        g_autoptr(GstElement) file = gst_bin_get_by_name(recorder, "file");
+        gst_element_set_locked_state(file, FALSE);
+        gst_element_sync_state_with_parent(file);
+        return GST_PAD_PROBE_REMOVE;
+    }
     GstEvent *event = gst_pad_probe_info_get_event(info);
     GstCaps *caps = NULL;
     GstVideoInfo video;
@@ -69,10 +76,7 @@ static GstPadProbeReturn start_file(GstPad *pad, GstPadProbeInfo *info, gpointer
     if (video.colorimetry.range == GST_VIDEO_COLOR_RANGE_0_255)
         gst_caps_set_simple(format, "format", G_TYPE_STRING, "RGBx", NULL);
     gst_nn_set_on_child(recorder, "format", "caps", format, NULL);
-    g_autoptr(GstElement) file = gst_bin_get_by_name(recorder, "file");
-    gst_element_set_locked_state(file, FALSE);
-    gst_element_sync_state_with_parent(file);
-    return GST_PAD_PROBE_REMOVE;
+    return GST_PAD_PROBE_OK;
 }
 
 /* Muxers drop frames that have no timestamp, as those of a raw MJPEG or H.264 file may not. */
@@ -118,7 +122,8 @@ NnStatus gst_nn_recorder_new(const char *path, GstElement **recorder, NnError *e
     g_autoptr(GstElement) file = gst_bin_get_by_name(GST_BIN(*recorder), "file");
     g_object_set(file, "location", path, NULL);
     gst_element_set_locked_state(file, TRUE);
-    gst_pad_add_probe((*recorder)->sinkpads->data, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, start_file,
+    gst_pad_add_probe((*recorder)->sinkpads->data,
+                      GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM | GST_PAD_PROBE_TYPE_BUFFER, start_file,
                       *recorder, NULL);
     gst_pad_add_probe((*recorder)->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER, fill_in_time,
                       g_new0(GstClockTime, 1), g_free);
