@@ -69,7 +69,7 @@ stage_native() {
         with_jitter NN_STRESS_RUNS=4) &
     python_tests "$label" "$chosen" tests/conformance
     NN_SIMD=none python_tests "$label plain C" "$simd_dependent" tests/conformance
-    ! $everything || check "beside other trackers" tests/benchmarks/trackers.sh 2
+    ! $everything || check "beside other trackers" tests/benchmarks/trackers.sh quick
     wait
 }
 

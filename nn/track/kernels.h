@@ -9,10 +9,10 @@
 #include "nn/kernels/isa.h"
 
 /* A row's samples come from a few windows, so that a box of any width takes the same few loads. */
-#define NN_ROW_SAMPLES 16
-#define NN_WINDOW_BYTES 16
 #define NN_WINDOWS 4
-#define NN_WINDOW_SAMPLES (NN_ROW_SAMPLES / NN_WINDOWS)
+#define NN_WINDOW_BYTES 16
+#define NN_WINDOW_SAMPLES 4
+#define NN_ROW_SAMPLES 16 /* Of all its windows. */
 
 /* Sample i of a row is its byte `starts[i / NN_WINDOW_SAMPLES] + picks[i]`. */
 typedef struct {

@@ -1,15 +1,17 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Scores nntrack beside each tracker of the package `trackers`: beside_trackers.py [SEEDS]
+"""Scores nntrack beside each tracker of the package `trackers`: beside_trackers.py [quick]
 
 The paths are those of TUD-Campus and TUD-Stadtmitte, as labelled for the MOT15 benchmark, which
 the package `motmetrics` ships. It fails unless nntrack has the best IDF1 in every column.
-trackers.sh runs it."""
+`quick` runs nntrack alone, beside the peers' scores in docs/tracking.md. trackers.sh runs it."""
 
 import importlib
 import importlib.resources
+import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -27,8 +29,8 @@ Frames = list[Array]
 SIZE = np.array([640, 480, 640, 480])
 RATE = 25
 PEERS = [name for name in trackers.__all__ if name.endswith("Tracker")]
-# nntrack's constants were tuned on seeds below this.
-FIRST_SEED = 1000
+# nntrack's constants were tuned on lower seeds. One seed's luck is larger than the trackers' gaps.
+SEEDS = range(1000, 1020)
 
 
 @dataclass
@@ -130,16 +132,18 @@ def count_identities(paths: Frames, tracked: Frames) -> Array:
     return np.array([0, counts["IDFP"] + counts["IDFN"]]) + 2 * counts["IDTP"]
 
 
-def score_all(detector: Detector, interval: int, seeds: range) -> dict[str, Array]:
+def score_all(detector: Detector, interval: int, peers: list[str]) -> dict[str, Array]:
     """Each tracker's IDF1 on the frames that the detector saw, and on all."""
     counts: dict[tuple[str, bool], Array] = {}
     for paths in map(read_paths, ("TUD-Campus", "TUD-Stadtmitte")):
-        for seed in seeds:
+        for seed in SEEDS:
             detections = list(detect(paths, detector, seed))
             runs = {("nntrack", True): run_nntrack(detections, interval)}
-            for name in PEERS:
+            for name in peers:
                 for uses_times in {False, interval > 1}:
-                    peer = getattr(trackers, name)(frame_rate=RATE / (1 if uses_times else interval))
+                    peer = getattr(trackers, name)(
+                        frame_rate=RATE / (1 if uses_times else interval)
+                    )
                     runs[name, uses_times] = run_peer(peer, detections, interval, uses_times)
             for run, tracked in runs.items():
                 both = [count_identities(paths[::step], tracked[::step]) for step in (interval, 1)]
@@ -150,21 +154,34 @@ def score_all(detector: Detector, interval: int, seeds: range) -> dict[str, Arra
     return best
 
 
-def main(n_seeds: int) -> None:
-    seeds = range(FIRST_SEED, FIRST_SEED + n_seeds)
+def published_scores() -> dict[str, list[float]]:
+    """The peers' rows of the manual's last table."""
+    manual = (Path(__file__).parents[2] / "docs/tracking.md").read_text()
+    rows = re.findall(r"^\| ([\w-]+) \|((?: [\d.]+ \|){6})$", manual, re.MULTILINE)
+    assert len(rows) == len(PEERS)
+    return {name: [float(each) for each in cells.split("|")[:-1]] for name, cells in rows}
+
+
+def main(is_quick: bool) -> None:
+    peers = [] if is_quick else PEERS
     columns = {}
     for kind, detector in DETECTORS.items():
-        every, third = (score_all(detector, interval, seeds) for interval in (1, 3))
+        every, third = (score_all(detector, interval, peers) for interval in (1, 3))
         columns[f"{kind}, every frame"] = {name: both[0] for name, both in every.items()}
         columns[f"{kind}, every third"] = {name: both[0] for name, both in third.items()}
         columns[f"{kind}, every third, scored on all"] = {
             name: both[1] for name, both in third.items()
         }
-    print(f"\n## Tracking: IDF1 over {n_seeds} seeds, by detector\n")
+    for name, row in published_scores().items() if is_quick else []:
+        for column, score in zip(columns.values(), row, strict=True):
+            column[name] = np.array(score)
+    print(f"\n## Tracking: IDF1 over {len(SEEDS)} seeds, by detector\n")
     print("| Tracker |", " | ".join(columns), "|")
     print("| --- " * (len(columns) + 1) + "|")
-    for name in every:
-        print(f"| {name} |", " | ".join(f"{each[name]:.1f}" for each in columns.values()), "|")
+    for name in next(iter(columns.values())):
+        print(
+            f"| {name} |", " | ".join(f"{float(each[name]):.1f}" for each in columns.values()), "|"
+        )
     for title, scores in columns.items():
         ours = scores.pop("nntrack")
         if ours <= max(scores.values()):
@@ -172,4 +189,4 @@ def main(n_seeds: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 20)
+    main(sys.argv[1:] == ["quick"])

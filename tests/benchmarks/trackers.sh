@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 # Scores nntrack beside the trackers of the package `trackers`.
 #
-#   trackers.sh [SEEDS]             on real paths, with a simulated detector and no pixels
+#   trackers.sh [quick]             on real paths, with a simulated detector and no pixels
 #   trackers.sh video [DETECTOR...] on real video, with real detectors
 #
 # It uses the build in NN_BUILD, or else in build-tests.

@@ -5,8 +5,8 @@ import functools
 from dataclasses import dataclass
 
 import numpy as np
-from PIL import Image
 from pictures import photograph
+from PIL import Image
 from results import blank, floats, lines, planted, stage
 
 WIDTH, HEIGHT = 640, 480

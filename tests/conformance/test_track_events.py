@@ -54,7 +54,9 @@ def test_another_element_s_region_ends_though_no_more_come():
 def test_the_events_are_posted_if_asked(settings):
     step = with_regions(100)
     reply = run(f"nntrack {settings}", step, step | {"restart": "flush"})
-    posted = [(each.split(",")[0], fields(each)["type"], fields(each)["track"]) for each in reply.messages]
+    posted = [
+        (each.split(",")[0], fields(each)["type"], fields(each)["track"]) for each in reply.messages
+    ]
     expected = [("nntrack", "start", "1"), ("nntrack", "end", "1"), ("nntrack", "start", "2")]
     assert posted == (expected if settings else [])
 
@@ -62,7 +64,9 @@ def test_the_events_are_posted_if_asked(settings):
 def test_evicted_tracks_end():
     def crowd(label):
         regions = [[10 * (i % 40), 10 * (i // 40), 4, 4, label] for i in range(600)]
-        return blank(WIDTH, HEIGHT, regions=[[x + 5 * (label == "b"), *rest] for x, *rest in regions])
+        return blank(
+            WIDTH, HEIGHT, regions=[[x + 5 * (label == "b"), *rest] for x, *rest in regions]
+        )
 
     last = lines("nntrack", crowd("a"), crowd("b"))[-1]
     ended = {each["track"] for each in last["events"] if each["type"] == "end"}
@@ -77,7 +81,7 @@ def test_every_track_lies_between_one_start_and_one_end(seed, interval, rng):
     for _ in range(150):
         things = [each for each in things if rng.random() > 0.05 and 0 < each[0] < 600]
         things += [rng.uniform([0, -15, 0.3], [600, 15, 1]) for _ in range(rng.poisson(0.3))]
-        things = [each + [each[1], 0, 0] for each in things]
+        things = [(x + speed, speed, score) for x, speed, score in things]
         scene.append([Thing(x, score=score) for x, _, score in things if rng.random() > 0.2])
         time = max(time + rng.choice([0.1, 0, -1, 6], p=[0.9, 0.04, 0.03, 0.03]), 0)
         steps.append(blank(64, 48, pts=time, live=False))
@@ -85,7 +89,10 @@ def test_every_track_lies_between_one_start_and_one_end(seed, interval, rng):
             steps[-1]["restart"] = str(rng.choice(["flush", "stream"]))
     steps.append({"restart": "stream"})
     launch = f"{detector(scene, interval)} ! nntrack"
-    shown = [{each["track"] for each in line["objects"] if "track" in each} for line in lines(launch, *steps)]
+    shown = [
+        {each["track"] for each in line["objects"] if "track" in each}
+        for line in lines(launch, *steps)
+    ]
     written = run(f"{launch} ! nnjson events-only=true", *steps).outputs
     events = [json.loads(line) for output in written for line in output.data.splitlines()]
     numbers = sorted(set().union(*shown))

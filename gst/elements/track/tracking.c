@@ -169,7 +169,7 @@ static void update_camera(const Step *step)
         boxes[i] = box_for_tracker(step, ((const GstNnObject *)objects->pdata[i])->box);
     nn_camera_update(&step->tracking->camera, step->time.time, step->picture, boxes,
                      (int)objects->len);
-}
+} // NOLINT(clang-analyzer-unix.Malloc): g_autofree frees the boxes.
 
 static NnCameraPosition camera_before(const Step *step, GstClockTime lag)
 {
