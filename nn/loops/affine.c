@@ -33,7 +33,11 @@ bool nn_affine_narrow(NnAffine *affine, double magnitude)
     double root = affine->mean - affine->offset / affine->scale;
     if (!(fabs(root) < 1e30))
         return false;
-    *affine = (NnAffine){(float)root, affine->scale, ((float)root - root) * affine->scale};
+    /* The offset is y at the rounded root. It comes from the mean, since a huge mean leaves no
+     * trace of the old offset in the root. */
+    root = (float)root;
+    *affine =
+        (NnAffine){root, affine->scale, (root - affine->mean) * affine->scale + affine->offset};
     return true;
 }
 

@@ -30,8 +30,8 @@ static inline NnAffine nn_affine_fold(const NnAffineLoop *loop, double mean, dou
                       scale * loop->described_in.scale * loop->out_gain, offset * loop->out_gain};
 }
 
-/* Rewrites a map for float32, given terms that may cancel by up to `reach`. Returns false, with the
- * map unchanged, if float32 isn't accurate enough. */
+/* Rewrites a map for float32, given terms that may cancel by up to `magnitude`. Returns false, with
+ * the map unchanged, if float32 isn't accurate enough. */
 bool nn_affine_narrow(NnAffine *affine, double magnitude);
 
 /* Terms of this size cancel to within 1e-5 in float32. */

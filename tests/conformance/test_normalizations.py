@@ -215,6 +215,33 @@ def test_an_outlier_first_in_its_block_costs_no_digits(rng):
         check(rng, operator, stored, axis, FLOAT32, FLOAT32)
 
 
+@pytest.mark.parametrize("value", [3.3, 4e9, -1e19, 1e27])
+def test_a_flat_tensor_gives_beta(value):
+    for shape, axis in [((2, 4, 100), 1), ((2, 70, 3), 2)]:
+        x = np.full(shape, value, "float32")
+        for name in ["nnlayernorm", "nninstancenorm", "nnbatchnorm statistics=batch"]:
+            got = apply(f"{name} axis={axis} gamma=1.5 beta=0.3", x).tensor
+            FLOAT32.check(got, np.full(shape, 0.3), note=name)
+
+
+@pytest.mark.parametrize("length", [7, 300, 2500])
+def test_a_row_unlike_the_one_before_keeps_its_digits(rng, length):
+    """A row's sums are first taken about a pivot that suited the row before."""
+    means, spreads = rng.choice([0, 0, 2.6, 10000], (60, 1)), rng.choice([0, 1, 1], (60, 1))
+    x = FLOAT32.store(rng.normal(means, spreads, (60, length)))
+    one, three = (apply(f"nnlayernorm n-threads={n}", x).tensor for n in (1, 3))
+    FLOAT32.check(one, standardize(FLOAT32.real(x), 1))
+    np.testing.assert_array_equal(one, three)
+
+
+@pytest.mark.parametrize("shape", [(2, 3, 40), (2, 3, 1100)])
+def test_weights_may_span_several_rows(rng, shape):
+    x = FLOAT32.store(rng.normal(size=shape))
+    gamma, beta = weights(rng, shape[1:])
+    got = apply(element("nnlayernorm", axis=2, params_axis=1, gamma=gamma, beta=beta), x).tensor
+    FLOAT32.check(got, standardize(FLOAT32.real(x), 2) * gamma + beta)
+
+
 def test_large_weights_keep_their_digits(rng):
     x = FLOAT32.store(rng.normal(size=(5, 300)))
     gamma, beta = rng.uniform(500, 1000, 300), rng.uniform(-1000, 1000, 300)
