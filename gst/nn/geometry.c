@@ -139,8 +139,7 @@ static gboolean get_fields(const GstStructure *structure, GType type, Field *fie
     return TRUE;
 }
 
-/* The same for fields that only some geometries have. The last of them says whether this one has.
- */
+/* Reads integer fields that only some geometries have, if the last of them is there. */
 static gboolean get_optional_fields(const GstStructure *structure, Field *fields, size_t count,
                                     GstNnGeometry *geometry)
 {

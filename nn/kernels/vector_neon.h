@@ -120,8 +120,7 @@ NN_INLINE Floats v_coarse_rsqrt(Floats x)
 
 NN_INLINE Floats v_to_minus_three_quarters(Floats x)
 {
-    /* With guess^4 x = 1 - e, it is guess^3 (1 - e)^-0.75, which is a short series as |e| < 0.03.
-     */
+    /* With guess^4 x = 1 - e, it is guess^3 (1 - e)^-0.75, a short series since |e| < 0.03. */
     const Floats guess = vrsqrteq_f32(v_mul(x, vrsqrteq_f32(x))), square = v_mul(guess, guess);
     const Floats e = v_sub(v_set(1), v_mul(v_mul(x, square), square)), cube = v_mul(square, guess);
     const Floats series =

@@ -9,9 +9,7 @@
 #define STEP ((size_t)16)
 #define GROUP (2 * LANES)
 
-/* One coordinate's distances from a run's start: to each of the first lanes, and to the next
- * vector.
- */
+/* How far one coordinate moves from a vector's first lane to each lane, and to the next vector. */
 typedef struct {
     Ints to_lanes, to_next;
     Shorts fractions_to_lanes, fractions_to_next;
