@@ -16,14 +16,17 @@ static inline double nn_track_box_area(const NnTrackBox *box)
     return box->sides[0] * box->sides[1];
 }
 
+/* The length that they share along one axis. */
+static inline double nn_track_box_overlap(const NnTrackBox *a, const NnTrackBox *b, int axis)
+{
+    double overlap =
+        (a->sides[axis] + b->sides[axis]) / 2 - fabs(a->center[axis] - b->center[axis]);
+    return NN_CLAMP(overlap, 0, NN_MIN(a->sides[axis], b->sides[axis]));
+}
+
 static inline double nn_track_box_shared_area(const NnTrackBox *a, const NnTrackBox *b)
 {
-    double shared = 1;
-    for (int i = 0; i < 2; i++) {
-        double overlap = (a->sides[i] + b->sides[i]) / 2 - fabs(a->center[i] - b->center[i]);
-        shared *= NN_CLAMP(overlap, 0, NN_MIN(a->sides[i], b->sides[i]));
-    }
-    return shared;
+    return nn_track_box_overlap(a, b, 0) * nn_track_box_overlap(a, b, 1);
 }
 
 static inline double nn_track_box_iou(const NnTrackBox *a, const NnTrackBox *b)

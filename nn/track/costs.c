@@ -45,6 +45,13 @@
 #define EDGE_MARGIN 0.01
 #define LEAST_CUT_IOU 0.35
 #define LONGEST_CUT_STEP 0.25
+/* Close to the camera, such a box may double from one frame to the next, and be missed for up to so
+ * many seconds. Then only its place along the edge tells: it keeps this share of the shorter side.
+ */
+#define LONGEST_CROSSING_STEP 1.0
+#define LEAST_CROSSING_SHARE 0.4
+/* Any other match comes first. */
+#define CROSSING_WEIGHT 0.01
 
 /* The log-likelihood ratio between two normal distributions of similarity. Where all objects look
  * alike, their means meet, and colours count for nothing. */
@@ -116,13 +123,55 @@ static double distance_from_last(const NnTrackUpdate *update, const NnTrack *tra
     return hypot(moved[0], moved[1]) / reach;
 }
 
+/* The edges are left, right, top and bottom. */
+enum { N_EDGES = 4 };
+
+static double outwards(int edge)
+{
+    return edge % 2 ? 1 : -1;
+}
+
+static bool is_cut_by(const NnTrackBox *box, const NnTrackBox *frame, int edge)
+{
+    int axis = edge / 2;
+    return outwards(edge) * (box->center[axis] - frame->center[axis]) + box->sides[axis] / 2 >
+           (0.5 - EDGE_MARGIN) * frame->sides[axis];
+}
+
 static bool is_cut(const NnTrackBox *box, const NnTrackBox *frame)
 {
-    for (int i = 0; i < 2; i++)
-        if (fabs(box->center[i] - frame->center[i]) + box->sides[i] / 2 >
-            (0.5 - EDGE_MARGIN) * frame->sides[i])
+    for (int edge = 0; edge < N_EDGES; edge++)
+        if (is_cut_by(box, frame, edge))
             return true;
     return false;
+}
+
+/* Whether the box shows more of a track that is coming in over this edge, or less of one that is
+ * going out. */
+static bool continues_crossing(const NnTrack *track, const NnTrackBox *box, int edge)
+{
+    int axis = edge / 2;
+    double growth = box->sides[axis] / track->detected.box.sides[axis];
+    return outwards(edge) * track->motion.axes[axis].velocity > 0 ? growth < 1 / MOST_SIDE_RATIO
+                                                                  : growth > MOST_SIDE_RATIO;
+}
+
+static double crossing_cost(const NnTrack *track, const NnObservation *detection,
+                            const NnTrackBox *frame)
+{
+    const NnTrackBox *last = &track->detected.box, *box = &detection->box;
+    if (track->number < 0 || track->step > LONGEST_CROSSING_STEP ||
+        track->detected.class != detection->class)
+        return 0;
+    double share = 0;
+    for (int edge = 0; edge < N_EDGES; edge++) {
+        int along = 1 - edge / 2;
+        if (is_cut_by(last, frame, edge) && is_cut_by(box, frame, edge) &&
+            continues_crossing(track, box, edge))
+            share = fmax(share, nn_track_box_overlap(last, box, along) /
+                                    fmin(last->sides[along], box->sides[along]));
+    }
+    return CROSSING_WEIGHT * (LEAST_CROSSING_SHARE - share);
 }
 
 double nn_cost_by_last_detection(const NnTrackUpdate *update, const NnTrack *track,
@@ -141,5 +190,7 @@ double nn_cost_by_last_detection(const NnTrackUpdate *update, const NnTrack *tra
     /* A changed score is a sign of hiding, and then a neighbour may be taken for it. */
     else if (!track->is_lost && fabs(detection->score - track->detected.score) <= MOST_SCORE_CHANGE)
         cost = distance_from_last(update, track, &detection->box) - 1;
-    return cost < 0 && appearance_cost(update, track, candidate) < MOST_UNLIKE_COST ? cost : 0;
+    if (cost < 0 && appearance_cost(update, track, candidate) < MOST_UNLIKE_COST)
+        return cost;
+    return crossing_cost(track, detection, frame);
 }

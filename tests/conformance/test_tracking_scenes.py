@@ -142,6 +142,47 @@ def test_a_box_that_the_edge_cuts_may_change_its_size_and_class_fast():
     assert tracks(play(scene, rate=10)) == [[1]] * 5
 
 
+# FastestDet's boxes, by frame, on people who walk in and out close to the camera.
+CROSSINGS = {
+    "in, and missed": {0: (188, 439, 106, 41), 1: (208, 372, 129, 108), 6: (282, 201, 206, 279)},
+    "in, and widening": {0: (162, 440, 98, 40), 1: (195, 385, 107, 95), 2: (184, 311, 246, 169)},
+    "out": {0: (449, 91, 191, 282), 1: (484, 77, 156, 307), 2: (538, 131, 102, 245)}
+    | {5: (570, 272, 70, 160)},
+}
+
+
+def tracks_of_boxes(boxes):
+    """Their colours change as more or less of someone shows."""
+    scene = [
+        [Thing(*boxes[i], color=(40 * (i % 7), 128, 90))] if i in boxes else []
+        for i in range(max(boxes) + 1)
+    ]
+    found = tracks(play(scene, [rgb_frame(paint(each)) for each in scene], rate=10))
+    return [track for each in found for track in each]
+
+
+@pytest.mark.parametrize("side", ["as given", "opposite"])
+@pytest.mark.parametrize("crossing", CROSSINGS)
+def test_someone_who_crosses_the_edge_close_to_the_camera_has_one_track(crossing, side):
+    boxes = CROSSINGS[crossing]
+    if side == "opposite":
+        boxes = {i: (WIDTH - x - w, HEIGHT - y - h, w, h) for i, (x, y, w, h) in boxes.items()}
+    assert tracks_of_boxes(boxes) == [1] * len(boxes)
+
+
+@pytest.mark.parametrize(
+    "boxes",
+    [
+        {0: (188, 439, 106, 41), 2: (290, 280, 200, 200)},
+        {0: (188, 439, 106, 41), 12: (188, 200, 200, 280)},
+        {i: (188, 400 + 15 * i, 106, 80 - 15 * i) for i in range(4)} | {6: (150, 280, 200, 200)},
+    ],
+    ids=["beside", "later", "as the first leaves"],
+)
+def test_someone_else_at_the_edge_is_new(boxes):
+    assert tracks_of_boxes(boxes) == [1] * (len(boxes) - 1) + [2]
+
+
 def sign(rng, x=300, y=200):
     return Thing(x + rng.normal(), y + rng.normal(), 40 + rng.normal(0, 3), score=0.52)
 
