@@ -50,6 +50,21 @@ def test_another_element_s_region_ends_though_no_more_come():
     assert played[6]["events"] == [{"type": "end", "track": 1, "label": "cat"}]
 
 
+def test_another_element_s_region_that_has_left_gives_no_newcomer_its_track():
+    leaving = [with_regions(400 + 20 * i) for i in range(11)]
+    steps = timed([*leaving, *[with_regions()] * 20, with_regions(0)], 7.3)
+    assert events_by_frame(lines("nntrack", *steps)) == {
+        0: [("start", 1)],
+        15: [("end", 1)],
+        31: [("start", 2)],
+    }
+
+
+def test_another_element_s_regions_may_come_on_some_frames_only():
+    steps = timed([with_regions(*[20 + 5 * i] * (i % 10 == 0)) for i in range(100)], 10)
+    assert events_by_frame(lines("nntrack", *steps)) == {0: [("start", 1)]}
+
+
 @pytest.mark.parametrize("settings", ["", "post-messages=true"])
 def test_the_events_are_posted_if_asked(settings):
     step = with_regions(100)

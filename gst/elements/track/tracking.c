@@ -19,6 +19,8 @@ typedef struct {
     double result_time;   /* NaN before the first. */
     double gap;           /* Between its last two results, or 0. */
     double longest_step;  /* Between two frames since then. */
+    /* For other elements: the time of the last frame with regions, and since the one before it. */
+    double regions_time, regions_gap;
 } Model;
 
 /* One frame's work. */
@@ -92,7 +94,8 @@ static Model *find_model(const Step *step, guint64 model_id)
             return &g_array_index(models, Model, i);
     Model model = {.model_id = model_id,
                    .matches = g_array_new(FALSE, FALSE, sizeof(NnTrackMatch)),
-                   .result_time = NAN};
+                   .result_time = NAN,
+                   .regions_time = NAN};
     g_array_append_val(models, model);
     return &g_array_index(models, Model, models->len - 1);
 }
@@ -345,15 +348,26 @@ static gboolean move_with_parents(const GPtrArray *objects)
     return FALSE;
 }
 
+/* Other elements' regions are taken to be new on each frame that has any. One with none may have
+ * been skipped, so it means that nothing was found only once the regions are overdue. */
+static gboolean note_regions(const Step *step, Model *model, guint n_regions)
+{
+    double gap = isnan(model->regions_time) ? 0 : step->time.time - model->regions_time;
+    if (!n_regions)
+        return model->tracker.count && gap > MAX(EXIT_TIME, GAPS_TO_WAIT * model->regions_gap);
+    model->regions_time = step->time.time;
+    model->regions_gap = gap;
+    return TRUE;
+}
+
 static NnStatus track_model(const Step *step, const GstNnModelRun *run, NnError *error)
 {
     Model *model = find_model(step, run->model_id);
     g_autoptr(GPtrArray) objects = list_objects(step->results, run->model_id);
-    /* Another element's regions are taken to be new on each frame that has any. */
     gboolean is_new =
         run->model_id ? run->inference_id &&
                             (run->inference_id != model->inference_id || move_with_parents(objects))
-                      : objects->len > 0;
+                      : note_regions(step, model, objects->len);
     if (is_new) {
         NN_TRY(update_tracker(step, model, objects, error));
         model->inference_id = run->inference_id;
