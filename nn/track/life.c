@@ -104,7 +104,8 @@ bool nn_track_has_earned_number(const NnTrack *track, const NnTrackUpdate *updat
     if (!isnan(settings->confirm_time))
         return score >= settings->start_score ||
                age >= settings->confirm_time - NN_SHORTEST_STEP / 2;
-    if (!settings->start_score)
+    /* An object with no score counts as 1. It is an app's, and no detector's stray box. */
+    if (!settings->start_score || score == 1)
         return true;
     if (nn_track_is_steady(track) && score < track->mean_score + SCORE_WANDER)
         score = track->mean_score;

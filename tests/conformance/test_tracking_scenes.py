@@ -4,7 +4,7 @@
 import numpy as np
 import pytest
 from pictures import FORMATS, Frame
-from results import lines
+from results import blank, lines
 from scenes import BLUE, HEIGHT, RED, WIDTH, Thing, paint, play, rgb_frame, timed, tracks
 
 pytestmark = pytest.mark.native
@@ -235,6 +235,11 @@ def test_a_second_box_on_a_tracked_object_gets_no_track():
     ]
     assert tracks(play(scene, rate=10)) == [[1, None][: len(each)] for each in scene]
     assert tracks(play(scene, settings="start-score=0"))[0] == [1, 2]
+
+
+def test_a_region_with_no_score_gets_a_track_at_once_also_within_another():
+    frame = blank(WIDTH, HEIGHT, regions=[[100, 100, 200, 200, "a"], [120, 120, 50, 50, "a"]])
+    assert tracks(lines("nntrack", frame)) == [[1, 2]]
 
 
 @pytest.mark.parametrize(("speed", "first"), [(5, 5), (0, 8)])
