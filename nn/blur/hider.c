@@ -27,12 +27,13 @@ typedef struct {
     Axis across, down;
     size_t row_bytes;
 
-    uint64_t *totals;    /* MAX_STEP for each cell of one row of cells. */
-    uint16_t *sums;      /* One for each byte of a row. */
-    uint8_t *needs;      /* For each cell. */
-    uint8_t *means;      /* MAX_STEP for each cell. */
-    uint8_t *stretched;  /* A row of the plane for each row of cells. */
-    uint8_t *weights[3]; /* As in NnCellSpline. */
+    uint64_t *totals;             /* MAX_STEP for each cell of one row of cells. */
+    uint16_t *sums;               /* One for each byte of a row. */
+    uint8_t *needs;               /* For each cell. */
+    uint8_t *means;               /* MAX_STEP for each cell. */
+    uint8_t *stretched;           /* A row of the plane for each row of cells. */
+    uint8_t *weights[3];          /* As in NnCellSpline. */
+    NnSplineWeights *row_weights; /* For each row of a cell. */
 } Job;
 
 static Axis make_axis(int pixels, int subsampling, int cell_side)
@@ -188,16 +189,22 @@ static void write_rect(const Job *job, NnRect rect)
     const uint8_t *stretched = job->stretched + left;
     const size_t pitch = job->mode == NN_HIDE_FILL ? 0 : job->row_bytes;
     const int bottom = nn_plane_positions(rect.y + rect.height, plane->y_shift);
-    for (int y = rect.y >> plane->y_shift; y < bottom; y++) {
-        uint8_t *output = plane->data + y * plane->stride + left;
+    for (int y = rect.y >> plane->y_shift, end = 0; y < bottom; y = end) {
         const int row = y >> down->cell_shift;
+        end = NN_MIN((row + 1) << down->cell_shift, bottom);
         const uint8_t *own = stretched + clamp_cell(down, row) * pitch;
-        if (job->mode == NN_HIDE_BLUR)
-            job->kernels->blend_rows(stretched + clamp_cell(down, row - 1) * pitch, own,
-                                     stretched + clamp_cell(down, row + 1) * pitch,
-                                     spline_weights(down, y), output, n_bytes);
-        else
-            memcpy(output, own, n_bytes);
+        if (job->mode != NN_HIDE_BLUR) {
+            for (; y < end; y++)
+                memcpy(plane->data + y * plane->stride + left, own, n_bytes);
+            continue;
+        }
+        const NnRowSpline spline = {.before = stretched + clamp_cell(down, row - 1) * pitch,
+                                    .own = own,
+                                    .after = stretched + clamp_cell(down, row + 1) * pitch,
+                                    .weights = job->row_weights + (y - (row << down->cell_shift)),
+                                    .n_rows = end - y};
+        job->kernels->blend_rows(&spline, plane->data + y * plane->stride + left, plane->stride,
+                                 n_bytes);
     }
 }
 
@@ -212,6 +219,8 @@ static void list_weights(const Job *job)
             job->weights[2][i] = weights.after;
         }
     }
+    for (int y = 0; y < NN_MIN(1 << job->down.cell_shift, job->down.n_positions); y++)
+        job->row_weights[y] = spline_weights(&job->down, y);
 }
 
 static void hide_in_plane(const Job *job, const NnRect *rects, size_t n_rects)
@@ -234,7 +243,8 @@ static NnStatus assign_scratch(NnHider *hider, Job *job, NnError *error)
     const size_t width = job->across.n_positions, n_columns = job->across.n_cells,
                  n_cells = n_columns * job->down.n_cells, row_bytes = width * MAX_STEP;
     const size_t size = n_columns * MAX_STEP * sizeof *job->totals + row_bytes * sizeof *job->sums +
-                        3 * row_bytes + n_cells * (1 + MAX_STEP) + job->down.n_cells * row_bytes;
+                        3 * row_bytes + n_cells * (1 + MAX_STEP) + job->down.n_cells * row_bytes +
+                        job->down.n_positions * sizeof *job->row_weights;
     if (size > hider->scratch_size) {
         nn_hider_clear(hider);
         hider->scratch = malloc(size);
@@ -247,7 +257,8 @@ static NnStatus assign_scratch(NnHider *hider, Job *job, NnError *error)
     job->sums = (uint16_t *)(job->totals + n_columns * MAX_STEP);
     for (size_t k = 0; k < 3; k++)
         job->weights[k] = (uint8_t *)(job->sums + row_bytes) + k * row_bytes;
-    job->needs = job->weights[2] + row_bytes;
+    job->row_weights = (NnSplineWeights *)(job->weights[2] + row_bytes);
+    job->needs = (uint8_t *)(job->row_weights + job->down.n_positions);
     job->means = job->needs + n_cells;
     job->stretched = job->means + n_cells * MAX_STEP;
     return NN_OK;

@@ -17,11 +17,15 @@ static uint8_t blend(uint8_t before, uint8_t own, uint8_t after, NnSplineWeights
     return (uint8_t)((sum + NN_SPLINE_ONE / 2) >> NN_SPLINE_BITS);
 }
 
-void nn_blur_blend_rows(const uint8_t *before, const uint8_t *own, const uint8_t *after,
-                        NnSplineWeights weights, uint8_t *output, size_t n)
+void nn_blur_blend_rows(const NnRowSpline *spline, uint8_t *output, ptrdiff_t stride, size_t n)
 {
-    for (size_t i = 0; i < n; i++)
-        output[i] = blend(before[i], own[i], after[i], weights);
+    const NnRowSpline s = *spline;
+    for (size_t y = 0; y < s.n_rows; y++) {
+        const NnSplineWeights weights = s.weights[y];
+        uint8_t *row = output + (ptrdiff_t)y * stride;
+        for (size_t i = 0; i < n; i++)
+            row[i] = blend(s.before[i], s.own[i], s.after[i], weights);
+    }
 }
 
 void nn_blur_blend_cells(const NnCellSpline *spline, uint8_t *output, size_t n)

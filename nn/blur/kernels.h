@@ -26,13 +26,19 @@ typedef struct {
     const uint8_t *means[3], *weights[3];
 } NnCellSpline;
 
+/* Rows of one row of cells. Each is a weighted mean of the same three stretched rows. */
+typedef struct {
+    const uint8_t *before, *own, *after;
+    const NnSplineWeights *weights; /* For each row. */
+    size_t n_rows;
+} NnRowSpline;
+
 typedef struct {
     /* Adds each of `n` columns of bytes to its sum. */
     void (*add_rows)(const uint8_t *rows, ptrdiff_t stride, size_t n_rows, uint16_t *sums,
                      size_t n);
-    /* Writes the weighted mean of three rows, none of which overlaps the output. */
-    void (*blend_rows)(const uint8_t *before, const uint8_t *own, const uint8_t *after,
-                       NnSplineWeights weights, uint8_t *output, size_t n);
+    /* Writes `n` bytes of each row. The output overlaps none of the spline's rows. */
+    void (*blend_rows)(const NnRowSpline *spline, uint8_t *output, ptrdiff_t stride, size_t n);
     /* Writes `n` bytes, which are whole positions. */
     void (*blend_cells)(const NnCellSpline *spline, uint8_t *output, size_t n);
 } NnBlurKernels;
@@ -43,8 +49,7 @@ void nn_blur_kernels_init(NnBlurKernels *kernels, NnSimd simd);
 /* In plain C, for what the vector loops leave over. */
 void nn_blur_add_rows(const uint8_t *rows, ptrdiff_t stride, size_t n_rows, uint16_t *sums,
                       size_t n);
-void nn_blur_blend_rows(const uint8_t *before, const uint8_t *own, const uint8_t *after,
-                        NnSplineWeights weights, uint8_t *output, size_t n);
+void nn_blur_blend_rows(const NnRowSpline *spline, uint8_t *output, ptrdiff_t stride, size_t n);
 void nn_blur_blend_cells(const NnCellSpline *spline, uint8_t *output, size_t n);
 
 /* A position of 1, 2 or 4 bytes, repeated through a word. */

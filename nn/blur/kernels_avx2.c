@@ -6,6 +6,7 @@
 
 #define SUMS_PER_STEP 16
 #define BYTES_PER_STEP 32
+#define ROWS_PER_GROUP 4
 
 NN_INLINE __m256i load(const void *address)
 {
@@ -50,22 +51,40 @@ NN_INLINE __m256i blend(const __m256i values[3], const __m256i weights[3])
                                _mm256_srli_epi16(SUM(_mm256_unpackhi_epi8), NN_SPLINE_BITS));
 }
 
-static void blend_rows(const uint8_t *before, const uint8_t *own, const uint8_t *after,
-                       NnSplineWeights weights, uint8_t *output, size_t n)
+/* The three rows are loaded once for the whole group. */
+NN_INLINE void blend_group(const NnRowSpline *spline, size_t first, int n_rows, uint8_t *output,
+                           ptrdiff_t stride, size_t n)
 {
-    if (n < BYTES_PER_STEP) {
-        nn_blur_blend_rows(before, own, after, weights, output, n);
-        return;
+    const NnRowSpline s = *spline;
+    __m256i factors[ROWS_PER_GROUP][3];
+#pragma GCC unroll 4
+    for (int y = 0; y < n_rows; y++) {
+        factors[y][0] = _mm256_set1_epi8((char)s.weights[first + y].before);
+        factors[y][1] = _mm256_set1_epi8((char)s.weights[first + y].own);
+        factors[y][2] = _mm256_set1_epi8((char)s.weights[first + y].after);
     }
-    const __m256i factors[] = {_mm256_set1_epi8((char)weights.before),
-                               _mm256_set1_epi8((char)weights.own),
-                               _mm256_set1_epi8((char)weights.after)};
+    output += (ptrdiff_t)first * stride;
     /* The last step overlaps the one before. */
     for (size_t next = 0; next < n; next += BYTES_PER_STEP) {
         const size_t i = NN_MIN(next, n - BYTES_PER_STEP);
-        const __m256i values[] = {load(before + i), load(own + i), load(after + i)};
-        _mm256_storeu_si256((void *)(output + i), blend(values, factors));
+        const __m256i values[] = {load(s.before + i), load(s.own + i), load(s.after + i)};
+#pragma GCC unroll 4
+        for (int y = 0; y < n_rows; y++)
+            _mm256_storeu_si256((void *)(output + y * stride + i), blend(values, factors[y]));
     }
+}
+
+static void blend_rows(const NnRowSpline *spline, uint8_t *output, ptrdiff_t stride, size_t n)
+{
+    if (n < BYTES_PER_STEP) {
+        nn_blur_blend_rows(spline, output, stride, n);
+        return;
+    }
+    size_t y = 0;
+    for (; y + ROWS_PER_GROUP <= spline->n_rows; y += ROWS_PER_GROUP)
+        blend_group(spline, y, ROWS_PER_GROUP, output, stride, n);
+    for (; y < spline->n_rows; y++)
+        blend_group(spline, y, 1, output, stride, n);
 }
 
 static void blend_cells(const NnCellSpline *spline, uint8_t *output, size_t n)

@@ -5,6 +5,8 @@
 #include "nn/util.h"
 
 #define BYTES_PER_STEP 16
+/* The weights of more would not fit armv7's registers. */
+#define ROWS_PER_GROUP 2
 
 /* The rows are read side by side, so that the sums are loaded and stored once for them all. */
 NN_INLINE void add_group(const uint8_t *rows, ptrdiff_t stride, int n_rows, uint16_t *sums,
@@ -47,21 +49,41 @@ NN_INLINE uint8x16_t blend(const uint8x16_t values[3], const uint8x16_t weights[
     return vcombine_u8(vrshrn_n_u16(low, NN_SPLINE_BITS), vrshrn_n_u16(high, NN_SPLINE_BITS));
 }
 
-static void blend_rows(const uint8_t *before, const uint8_t *own, const uint8_t *after,
-                       NnSplineWeights weights, uint8_t *output, size_t n)
+/* The three rows are loaded once for the whole group. */
+NN_INLINE void blend_group(const NnRowSpline *spline, size_t first, int n_rows, uint8_t *output,
+                           ptrdiff_t stride, size_t n)
 {
-    if (n < BYTES_PER_STEP) {
-        nn_blur_blend_rows(before, own, after, weights, output, n);
-        return;
+    const NnRowSpline s = *spline;
+    uint8x16_t factors[ROWS_PER_GROUP][3];
+#pragma GCC unroll 2
+    for (int y = 0; y < n_rows; y++) {
+        factors[y][0] = vdupq_n_u8(s.weights[first + y].before);
+        factors[y][1] = vdupq_n_u8(s.weights[first + y].own);
+        factors[y][2] = vdupq_n_u8(s.weights[first + y].after);
     }
-    const uint8x16_t factors[] = {vdupq_n_u8(weights.before), vdupq_n_u8(weights.own),
-                                  vdupq_n_u8(weights.after)};
+    output += (ptrdiff_t)first * stride;
     /* The last step overlaps the one before. */
     for (size_t next = 0; next < n; next += BYTES_PER_STEP) {
         const size_t i = NN_MIN(next, n - BYTES_PER_STEP);
-        const uint8x16_t values[] = {vld1q_u8(before + i), vld1q_u8(own + i), vld1q_u8(after + i)};
-        vst1q_u8(output + i, blend(values, factors));
+        const uint8x16_t values[] = {vld1q_u8(s.before + i), vld1q_u8(s.own + i),
+                                     vld1q_u8(s.after + i)};
+#pragma GCC unroll 2
+        for (int y = 0; y < n_rows; y++)
+            vst1q_u8(output + y * stride + i, blend(values, factors[y]));
     }
+}
+
+static void blend_rows(const NnRowSpline *spline, uint8_t *output, ptrdiff_t stride, size_t n)
+{
+    if (n < BYTES_PER_STEP) {
+        nn_blur_blend_rows(spline, output, stride, n);
+        return;
+    }
+    size_t y = 0;
+    for (; y + ROWS_PER_GROUP <= spline->n_rows; y += ROWS_PER_GROUP)
+        blend_group(spline, y, ROWS_PER_GROUP, output, stride, n);
+    for (; y < spline->n_rows; y++)
+        blend_group(spline, y, 1, output, stride, n);
 }
 
 static void blend_cells(const NnCellSpline *spline, uint8_t *output, size_t n)

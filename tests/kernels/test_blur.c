@@ -39,34 +39,40 @@ static void test_add_rows(void)
     }
 }
 
-static void check_blend(size_t n, NnSplineWeights weights, bool is_white)
-{
-    uint8_t *rows[3], *outputs[2];
-    for (int i = 0; i < 3; i++) {
-        rows[i] = guard_alloc(n, (n + i) % 2);
-        if (is_white)
-            memset(rows[i], 255, n);
-    }
-    for (int side = 0; side < 2; side++) {
-        outputs[side] = guard_alloc(n, is_white);
-        kernels_of(side).blend_rows(rows[0], rows[1], rows[2], weights, outputs[side], n);
-    }
-    g_assert_cmpmem(outputs[1], n, outputs[0], n);
-    if (is_white)
-        g_assert_cmpmem(outputs[1], n, rows[0], n);
-}
-
 static NnSplineWeights random_weights(void)
 {
     uint8_t before = g_random_int_range(1, 65), after = g_random_int_range(0, 65);
     return (NnSplineWeights){before, NN_SPLINE_ONE - before - after, after};
 }
 
+static void check_blend(size_t n, size_t n_rows, bool is_upside_down, bool is_white)
+{
+    const size_t stride = n + n % 3, size = stride * (n_rows - 1) + n;
+    uint8_t *rows[3], *outputs[2];
+    NnSplineWeights *weights = guard_alloc(n_rows * sizeof *weights, false);
+    for (size_t y = 0; y < n_rows; y++)
+        weights[y] = random_weights();
+    for (int i = 0; i < 3; i++) {
+        rows[i] = guard_alloc(n, (n + i) % 2);
+        if (is_white)
+            memset(rows[i], 255, n);
+    }
+    for (int side = 0; side < 2; side++) {
+        outputs[side] = memset(guard_alloc(size, n_rows % 2), 0, size);
+        kernels_of(side).blend_rows(&(NnRowSpline){rows[0], rows[1], rows[2], weights, n_rows},
+                                    is_upside_down ? outputs[side] + size - n : outputs[side],
+                                    is_upside_down ? -(ptrdiff_t)stride : (ptrdiff_t)stride, n);
+    }
+    g_assert_cmpmem(outputs[1], size, outputs[0], size);
+    if (is_white)
+        g_assert_cmpmem(outputs[1], n, rows[0], n);
+}
+
 static void test_blend_rows(void)
 {
     FOR_LENGTHS (n, 1)
-        for (int i = 0; i < 4; i++)
-            check_blend(n, random_weights(), i == 0);
+        for (size_t n_rows = 1; n_rows <= 9; n_rows++)
+            check_blend(n, n_rows, n_rows % 3 == 0, n_rows == 5);
 }
 
 static void check_cells(size_t n, size_t step, bool at_start)
