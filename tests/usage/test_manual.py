@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Runs every launch line in the docs, with stand-ins for devices, models and other projects."""
+"""Runs every launch line and command in the docs, with stand-ins for devices, models and other
+projects, and checks the docs' links."""
 
 import json
 import re
@@ -9,6 +10,7 @@ import numpy as np
 import onnx
 import onnx.parser
 import pytest
+from catalogue import fetched
 from elements import BUILD, ROOT
 from launching import ENVIRONMENT, execute
 from models import RESNET, litert_library, mediapipe_models, onnx_folder
@@ -17,6 +19,10 @@ from pictures import IMAGEIO, SKIMAGE
 from tflite_models import colour_classifier
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+FIRST_PAGE = ROOT / "docs/getting-started.md"
+# The first page's commands depend on each other, so its test runs them together.
+OTHER_PAGES = [page for page in PAGES if page != FIRST_PAGE]
+WITH_COMMANDS = ENVIRONMENT | {"PATH": f"{BUILD}/gst/tools:{ROOT}/gst/tools:{ENVIRONMENT['PATH']}"}
 STAND_INS = {
     "! image/jpeg": "! jpegenc ! image/jpeg",
     "! video/x-bayer": "! rgb2bayer ! video/x-bayer",
@@ -34,7 +40,7 @@ STAND_INS = {
 
 
 def launch_lines():
-    for page in PAGES:
+    for page in OTHER_PAGES:
         text = re.sub(r"\s*\\\n\s*", " ", page.read_text())
         for i, line in enumerate(re.findall(r"^gst-launch-1\.0 .*", text, re.MULTILINE)):
             marks = (
@@ -128,7 +134,7 @@ def test_launch_line(folder, line):
         environment = ENVIRONMENT | {"models": str(mediapipe_models())}
     if "gst-nn-fetch" in line:
         litert_library()
-        environment = environment | {"PATH": f"{ROOT}/gst/tools:{ENVIRONMENT['PATH']}"}
+        environment = environment | {"PATH": WITH_COMMANDS["PATH"]}
     if "nntensormeta" in line:
         execute([ROOT / "tests/newest-gstreamer.sh", "build"], env=None)
         line = f"{ROOT}/tests/newest-gstreamer.sh {line}"
@@ -141,7 +147,7 @@ def test_launch_line(folder, line):
 
 
 def commands():
-    for page in PAGES:
+    for page in OTHER_PAGES:
         text = re.sub(r"\s*\\\n\s*", " ", page.read_text())
         for i, line in enumerate(re.findall(r"^gst-nn run .*", text, re.MULTILINE)):
             yield pytest.param(line, id=f"{page.name}-{i}")
@@ -154,11 +160,58 @@ def test_command(folder, line):
     if "resnet18/" in line and not (folder / "resnet18").exists():
         (folder / "resnet18").symlink_to(onnx_folder(RESNET))
     litert_library()
-    environment = ENVIRONMENT | {
-        "PATH": f"{BUILD}/gst/tools:{ROOT}/gst/tools:{ENVIRONMENT['PATH']}"
-    }
-    done = execute(line, cwd=folder, env=environment)
+    done = execute(line, cwd=folder, env=WITH_COMMANDS)
     assert done.stdout.startswith("{") and "warning" not in done.stderr
+
+
+def matches(shown, printed, key=None):
+    """The manual leaves keys out and rounds numbers, and other CPUs give slightly other scores."""
+    if isinstance(shown, dict):
+        return all(name in printed and matches(shown[name], printed[name], name) for name in shown)
+    if isinstance(shown, list):
+        return len(shown) == len(printed) and all(
+            matches(*pair, key) for pair in zip(shown, printed, strict=True)
+        )
+    tolerance = {"score": 0.03, "box": 5, "time": 0.5}.get(key)
+    return abs(shown - printed) <= tolerance if tolerance else shown == printed
+
+
+@pytest.mark.full
+def test_the_first_page(tmp_path):
+    """The sample's first visitor stands in for the whole video and for the camera. The page's
+    first block is left out: tests/readme.sh runs that build."""
+    text = FIRST_PAGE.read_text()
+    sample = "one-by-one-person-detection.mp4"
+    execute(
+        f"gst-launch-1.0 filesrc location={fetched(sample)} ! qtdemux ! identity eos-after=215 "
+        f"! h264parse ! mp4mux ! filesink location={tmp_path}/visitor.mp4"
+    )
+    script = "echo ---\n".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL)[1:])
+    for original, stand_in in {
+        f"$(gst-nn-fetch {sample})": "visitor.mp4",
+        "/dev/video0": "visitor.mp4",
+        " --show": "",
+        "v4l2src": "filesrc location=visitor.mp4 ! decodebin",
+        "fdsink": "fdsink sync=false",
+    }.items():
+        script = script.replace(original, stand_in)
+    litert_library()
+    done = execute(["bash", "-ec", script], cwd=tmp_path, env=WITH_COMMANDS)
+    assert "warning" not in done.stderr.lower()
+
+    def lines(output):
+        return [json.loads(line) for line in output.splitlines()]
+
+    photo, _, events, camera, pipeline = map(lines, done.stdout.split("---\n"))
+    shown_photo, (shown_frame,), shown_events = map(
+        lines, re.findall(r"```json\n(.*?)```", text, re.DOTALL)
+    )
+    frames = lines((tmp_path / "people.jsonl").read_text())
+    assert matches(shown_photo, photo), photo
+    assert matches(shown_frame, frames[shown_frame["frame"]])
+    for printed in (events, camera, pipeline):
+        assert matches(shown_events, printed), printed
+    assert all((tmp_path / name).stat().st_size > 10000 for name in ("bird.jpg", "people.mkv"))
 
 
 def test_every_operator_has_a_launch_line():
@@ -176,10 +229,26 @@ def test_the_gst_check_example(tmp_path):
     assert "100%: Checks: 1" in output
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def anchors(page):
+    """Those that GitHub makes of the page's headings."""
+    prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+    headings = re.findall(r"^#+ (.*)", prose.lower(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    dead = []
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            dead.append(f"{path}#{anchor}")
+    assert dead == []
+
+
+def test_the_readme_lists_every_page():
+    _, contents = (ROOT / "README.md").read_text().split("## Manual")
+    assert [page.name for page in ROOT.glob("docs/*.md") if f"/{page.name})" not in contents] == []
 
 
 @pytest.mark.full
