@@ -125,9 +125,9 @@ def count_people(model, lines, folder):
 def test_crossings_are_within_5_percent_of_the_truth(tmp_path):
     """With -s it prints the table of docs/events.md, and NN_DETECTOR names another detector."""
     paths = true_paths()
-    groups = {"upright": (0, np.arange(1, 10) / 10), "level": (1, np.arange(7, 17) / 20)}
-    lines = {f"upright {x}": f"{x},1,{x},0" for x in groups["upright"][1]}
-    lines |= {f"level {y}": f"0,{y},1,{y}" for y in groups["level"][1]}
+    groups = {"vertical": (0, np.arange(1, 10) / 10), "horizontal": (1, np.arange(7, 17) / 20)}
+    lines = {f"vertical {x}": f"{x},1,{x},0" for x in groups["vertical"][1]}
+    lines |= {f"horizontal {y}": f"0,{y},1,{y}" for y in groups["horizontal"][1]}
     counts, inside = count_people(os.environ.get("NN_DETECTOR", "yolox-nano"), lines, tmp_path)
     inside_error = abs(inside - [len(people) for people in street.true_people()]).mean()
     print(f"inside is off by {inside_error:.1f}")
