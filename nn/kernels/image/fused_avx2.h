@@ -100,14 +100,15 @@ NN_INLINE void load_in_packing_order(const uint8_t *luma, size_t n_rows,
     levels[0][0] = _mm256_srai_epi16(_mm256_unpacklo_epi8(zero, centered), 2);
     levels[1][0] = _mm256_srai_epi16(_mm256_unpackhi_epi8(zero, centered), 2);
     UNROLLED (i, 2) {
-        UNROLLED (k, 2) {
-            Shorts sum = s_set(-128 * NN_LEVEL_ONE);
-            UNROLLED (y, n_rows) {
-                Bytes taps = i_from_bytes(b_load(rows[y] + 4 * i),
-                                          places + _mm256_set1_epi8((char)(4 * i + k)));
-                sum = s_add(sum, _mm256_maddubs_epi16(taps, weights->of_row[y]));
+        levels[i][1] = levels[i][2] = s_set(-128 * NN_LEVEL_ONE);
+        UNROLLED (y, n_rows) {
+            /* GCC repeats a plain load for each component. */
+            const Bytes samples = _mm256_lddqu_si256((const void *)(rows[y] + 4 * i));
+            UNROLLED (k, 2) {
+                Bytes taps = i_from_bytes(samples, places + _mm256_set1_epi8((char)(4 * i + k)));
+                levels[i][1 + k] =
+                    s_add(levels[i][1 + k], _mm256_maddubs_epi16(taps, weights->of_row[y]));
             }
-            levels[i][1 + k] = sum;
         }
     }
 }
