@@ -33,9 +33,9 @@ G_BEGIN_DECLS
  * @label: its name, or else its number as text
  * @number: the model's number for it, or -1
  * @score: the model's score, or NaN
- * @model: (nullable): who gave it, if it is a classifier's class
+ * @model: (nullable): the name of the classifier that gave it
  *
- * What something is taken to be.
+ * The class of an object or a frame.
  *
  * Since: 0.2
  */
@@ -52,7 +52,7 @@ GST_NN_API GType gst_nn_class_get_type(void);
 /**
  * GstNnObject:
  *
- * Something in a frame. Positions are pixel edges of the whole frame. It never changes.
+ * A detected object or a segment. Positions are pixel edges of the whole frame. It never changes.
  *
  * Since: 0.2
  */
@@ -114,8 +114,8 @@ GST_NN_API GType gst_nn_event_get_type(void);
 
 /**
  * GstNnCount:
- * @name: what is counted at, such as a line's name
- * @key: what is counted there, such as "in"
+ * @name: the counter's name, such as a line's
+ * @key: what it counts, such as "in"
  * @value: the count
  *
  * A count as it stands at a frame.

@@ -401,7 +401,7 @@ void gst_nn_inference_set_runtime(GstNnInferenceClass *klass, const GstNnRuntime
 {
     g_autofree char *model_help = g_strdup_printf("The %s file", runtime->extension);
     g_autofree char *library_help = g_strdup_printf(
-        "The runtime's shared library; unset, the one in %s, or else the system's", variable);
+        "The runtime's shared library; if unset, the one in %s, or else the system's", variable);
     GParamSpec *properties[] = {
         gst_nn_text_property("model", g_intern_string(model_help), NULL),
         gst_nn_int_property(
@@ -410,15 +410,16 @@ void gst_nn_inference_set_runtime(GstNnInferenceClass *klass, const GstNnRuntime
             "models that are running. It takes effect when the model is next loaded",
             GST_NN_THREADS_RANGE, 0),
         gst_nn_text_property("constants",
-                             "Inputs that don't stream, as NAME=VALUE;... A value is a .npy file, "
-                             "or a list of numbers, in which width and height are the picture's",
+                             "Constant inputs, as NAME=VALUE;... A value is a .npy file, or a list "
+                             "of numbers, in which width and height are the picture's",
                              NULL),
         gst_nn_text_property("feedback",
                              "Recurrent state, as OUTPUT=INPUT;... It starts as zeros, and again "
                              "after a flush or a new stream",
                              NULL),
         gst_nn_text_property(
-            "outputs", "Which outputs to send, in which order, by index or name; unset, all", NULL),
+            "outputs", "Which outputs to send, in which order, by index or name; if unset, all",
+            NULL),
         gst_nn_text_property("library", g_intern_string(library_help), NULL),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(properties); i++)

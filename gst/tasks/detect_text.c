@@ -12,14 +12,14 @@ static void add_options(gpointer element_class, GstNnSchema *schema)
 {
     GParamSpec *properties[] = {
         gst_nn_double_property("text-threshold",
-                               "For tasks detect-text and read-text, the least score of a line",
+                               "For tasks detect-text and read-text, the minimum score of a line",
                                "0 to 1", 0.5),
         gst_nn_double_property("map-threshold",
                                "For task detect-text, the probability over which a pixel is text",
                                "0.001 to 1", 0.3),
         gst_nn_double_property("unclip-ratio",
-                               "For task detect-text, how far each side of a line's core moves "
-                               "out, in its area over its perimeter",
+                               "For task detect-text, how far each side of a line's box moves out, "
+                               "as a multiple of its area over its perimeter",
                                "0 to 10", 1.6),
         gst_nn_int_property("max-lines", "For task detect-text, how many of the best lines to give",
                             "1 to 65536", 1000),

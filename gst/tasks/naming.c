@@ -7,15 +7,15 @@
 void gst_nn_naming_add_properties(gpointer element_class, GstNnSchema *schema)
 {
     GParamSpec *properties[] = {
-        gst_nn_text_property(
-            "labels",
-            "A file with the classes' names, a model's folder, or coco or voc; unset, the model's "
-            "metadata names them, or else they show as numbers",
-            NULL),
+        gst_nn_text_property("labels",
+                             "A file with the classes' names, a model's folder, or coco or voc; if "
+                             "unset, the model's metadata names them, or else they show as numbers",
+                             NULL),
         gst_nn_enum_property(
             "labels-format",
-            "How to read that file: a label a line, lines that start with the class number, JSON, "
-            "YAML or a TensorFlow label map; auto goes by its name and its text",
+            "The label file's format: one label on each line, lines that start with the class "
+            "number, JSON, YAML or a TensorFlow label map; auto detects it from the file's name "
+            "and text",
             gst_nn_enum_type("GstNnLabelsFormat", gst_nn_labels_format_names, NULL),
             GST_NN_LABELS_AUTO),
         gst_nn_follows_stream(

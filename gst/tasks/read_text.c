@@ -13,7 +13,7 @@ static void add_options(gpointer element_class, GstNnSchema *schema)
     gst_nn_add_property(element_class, schema,
                         gst_nn_text_property("dictionary",
                                              "For task read-text, a file with a character on each "
-                                             "line; unset, the one in the model's metadata",
+                                             "line; if unset, the one in the model's metadata",
                                              NULL));
     gst_nn_add_property(
         element_class, schema,

@@ -24,8 +24,8 @@ static void add_options(gpointer element_class, GstNnSchema *schema)
         element_class, schema,
         gst_nn_follows_stream(gst_nn_double_property(
             "mask-threshold",
-            "For task segment, the value over which a map of one channel is foreground; unset, the "
-            "first map shows whether it holds probabilities, logits or classes",
+            "For task segment, the value over which a map of one channel is foreground; if unset, "
+            "the first map shows whether it holds probabilities, logits or classes",
             "0.5 for probabilities, 0 for logits", 0.5)));
 }
 

@@ -27,7 +27,8 @@ void gst_nn_tasks_add_properties(gpointer element_class, GstNnSchema *schema)
         element_class, schema,
         gst_nn_text_property(
             "classes",
-            "The names or numbers of the classes to keep, with commas between; unset, all", NULL));
+            "The names or numbers of the classes to keep, with commas between; if unset, all",
+            NULL));
     for (size_t i = 0; i < G_N_ELEMENTS(tasks); i++)
         if (tasks[i]->add_options)
             tasks[i]->add_options(element_class, schema);

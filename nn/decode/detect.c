@@ -363,61 +363,65 @@ const NnOp nn_op_detect = {
     .flags = NN_OP_OWN_TYPES | NN_OP_MANY_INPUTS | NN_OP_READS_MODEL,
     .attrs =
         {
-            [FORMAT] = {"format", "The detector's kind of output; auto works it out",
-                        NN_ATTR_CHOICE, .required = true, .choices = nn_format_names},
+            [FORMAT] = {"format", "The detector's output format; auto detects it", NN_ATTR_CHOICE,
+                        .required = true, .choices = nn_format_names},
             [THRESHOLD] = {"threshold",
-                           "The score that a detection must exceed; unset, 0.5 for blazeface, "
+                           "The score that a detection must exceed; if unset, 0.5 for blazeface, "
                            "blazepose, palm and landmarks, 0.65 for fastestdet and 0.9 for yunet",
                            NN_ATTR_DOUBLE, .initial = 0.25, .min = 0, .max = 1, .adapts = true,
                            .when_unset = usual_threshold},
             [IOU] = {"iou",
-                     "Drop a box that overlaps a better one by more than this; unset, 0.3 for "
+                     "Drop a box that overlaps a better one by more than this; if unset, 0.3 for "
                      "blazeface, blazepose, palm, ssd-anchors and yunet, and off for formats that "
                      "need no suppression",
                      NN_ATTR_DOUBLE, .initial = 0.45, .min = 0, .max = 1, .adapts = true,
                      .when_unset = usual_iou},
-            [MAX_DETECTIONS] = {"max-detections", "The number of rows", NN_ATTR_INT, .initial = 100,
-                                .min = 1, .max = INT32_MAX},
-            [CLASS_AGNOSTIC] =
-                {"class-agnostic",
-                 "Let boxes of different classes suppress each other; unset, true for ssd-anchors",
-                 NN_ATTR_BOOL, .adapts = true},
+            [MAX_DETECTIONS] =
+                {"max-detections",
+                 "The maximum number of detections, which is the output's number of rows",
+                 NN_ATTR_INT, .initial = 100, .min = 1, .max = INT32_MAX},
+            [CLASS_AGNOSTIC] = {"class-agnostic",
+                                "Let boxes of different classes suppress each other; if unset, "
+                                "true for ssd-anchors",
+                                NN_ATTR_BOOL, .adapts = true},
             [NORMALIZED] = {"normalized",
-                            "The model's positions are fractions, where its format has pixels; "
+                            "The model's positions are fractions, where its format has pixels; if "
                             "unset, the first output with boxes decides",
                             NN_ATTR_BOOL, .adapts = true},
             [INPUT_WIDTH] = {"input-width",
                              "The width of the model's input, for buffers with no geometry meta",
                              NN_ATTR_INT, .initial = 0, .min = 0, .max = NN_MAX_SIDE},
-            [INPUT_HEIGHT] = {"input-height", "The height of the model's input, likewise",
+            [INPUT_HEIGHT] = {"input-height",
+                              "The height of the model's input, for buffers with no geometry meta",
                               NN_ATTR_INT, .initial = 0, .min = 0, .max = NN_MAX_SIDE},
             [QUANT_SCALES] = {"quant-scales",
                               "A scale for each tensor, for a quantized model with several",
                               NN_ATTR_LIST},
-            [ZERO_POINTS] = {"zero-points", "A zero point for each tensor, likewise",
+            [ZERO_POINTS] = {"zero-points",
+                             "A zero point for each tensor, for a quantized model with several",
                              NN_ATTR_INT_LIST},
-            [CLASSES] = {"classes", "The numbers of the classes to keep; unset, all",
+            [CLASSES] = {"classes", "The numbers of the classes to keep; if unset, all",
                          NN_ATTR_INT_LIST},
             [KEYPOINTS] = {"keypoints",
-                           "How many keypoints an object has; unset, the model's metadata or its "
-                           "shapes may say otherwise",
+                           "How many keypoints an object has; if unset, the model's metadata or "
+                           "its shapes may say otherwise",
                            NN_ATTR_INT, .initial = 17, .min = 1, .max = 65536, .adapts = true},
-            [TRANSPOSED] =
-                {"transposed",
-                 "The boxes and their values have changed axes, or the channels are last",
-                 NN_ATTR_BOOL},
+            [TRANSPOSED] = {"transposed",
+                            "The axis of the candidates and that of their values are swapped, or "
+                            "the channels are last",
+                            NN_ATTR_BOOL},
             [ANCHORS] = {"anchors",
                          "For yolov5-heads, each anchor's width and height in pixels, from the "
                          "finest scale; for ssd-anchors, each one's x, y, width and height as "
-                         "fractions; unset, YOLOv5's own or the model's metadata's",
+                         "fractions; if unset, YOLOv5's own or the model's metadata's",
                          NN_ATTR_LIST},
             [BOX_SCALES] = {"box-scales",
                             "For ssd-anchors, what the offsets of x, y, width and height are "
-                            "divided by; unset, the model's metadata's, or else 10, 10, 5, 5",
+                            "divided by; if unset, the model's metadata's, or else 10, 10, 5, 5",
                             NN_ATTR_LIST},
             [ACTIVATION] = {"activation",
-                            "For the heads and ssd-anchors, whether the scores still need a "
-                            "sigmoid; with auto, the first output decides",
+                            "For yolov5-heads, yolov8-heads and ssd-anchors, whether the scores "
+                            "still need a sigmoid; with auto, the first output decides",
                             NN_ATTR_CHOICE, .choices = activation_names},
         },
     .infer = infer,

@@ -14,7 +14,7 @@
     {"clamp-min", "The least output: 0 for a fused ReLU", NN_ATTR_DOUBLE, .initial = -INFINITY}, \
     {"clamp-max", "The greatest output: 6 for a fused ReLU6", NN_ATTR_DOUBLE, .initial = INFINITY}
 #define NN_CHANNEL_AXIS_ATTR \
-    {"axis", "The channel axis; unset, it follows the caps' layout, or else the parameters' length", \
+    {"axis", "The channel axis; if unset, the caps' layout or else the parameters' length decides", \
      NN_ATTR_INT, .optional = true}
 #define NN_EMIT_STATS_ATTR \
     {"emit-stats", "Append the mean and the variance that were used, as two more tensors", NN_ATTR_BOOL}

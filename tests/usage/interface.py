@@ -30,7 +30,9 @@ INTRODUCTION = """# Elements
 <!-- tests/usage/interface.py makes this page from the plugins. -->
 
 [Tensors](tensors.md) has the caps, metas and messages, and [Operators](operators.md) the formulas.
-A list of numbers is text, as in `mean=0.485,0.456,0.406`, and one number stands for all.
+A list of numbers is text, as in `mean=0.485,0.456,0.406`, and a single number applies to all
+channels or elements. A property is [unset](changes.md#unset-properties) until you write to it,
+and its value may then depend on the model or the caps.
 """
 
 

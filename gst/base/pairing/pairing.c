@@ -411,8 +411,8 @@ static void gst_nn_pairing_class_init(GstNnPairingClass *klass)
         klass, &klass->schema,
         gst_nn_follows_stream(gst_nn_uint64_property(
             "max-age",
-            "How long a result serves frames with none of their own, in nanoseconds; live, it "
-            "counts from the result's arrival; unset, it follows the gap between results",
+            "How long a result is reused for later frames, in nanoseconds; on live video it counts "
+            "from the result's arrival; if unset, it adapts to the interval between results",
             GST_SECOND)));
     gst_nn_add_property(
         klass, &klass->schema,

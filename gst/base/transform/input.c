@@ -9,7 +9,7 @@ void gst_nn_input_add_properties(GstNnTransformClass *klass)
                                "What one step of an integer input stands for; 0 is the caps'",
                                "at least 0", 0),
         gst_nn_follows_stream(gst_nn_int_property(
-            "input-zero-point", "The integer that stands for 0 in the input; unset, the caps'",
+            "input-zero-point", "The integer that stands for 0 in the input; if unset, the caps'",
             GST_NN_ZERO_POINT_RANGE, 0)),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(properties); i++)

@@ -475,11 +475,12 @@ static void gst_nn_batch_class_init(GstNnBatchClass *klass)
                         gst_nn_int_property("frames",
                                             "How many buffers a batch takes from each pad",
                                             "1 to " G_STRINGIFY(GST_NN_BATCH_MAX_FRAMES), 1));
-    gst_nn_add_property(klass, &klass->schema,
-                        gst_nn_int_property("step",
-                                            "How many buffers after one batch's first the next one "
-                                            "starts, which makes a moving window; 0 is frames",
-                                            "0 to " G_STRINGIFY(GST_NN_BATCH_MAX_FRAMES), 0));
+    gst_nn_add_property(
+        klass, &klass->schema,
+        gst_nn_int_property("step",
+                            "The number of buffers from the start of one batch to that of the "
+                            "next, for a sliding window; 0 means the same as frames",
+                            "0 to " G_STRINGIFY(GST_NN_BATCH_MAX_FRAMES), 0));
     klass->schema.try_out = try_out;
     element->change_state = change_state;
     aggregator->get_next_time = get_next_time;

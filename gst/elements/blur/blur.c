@@ -291,20 +291,20 @@ static void gst_nn_blur_class_init(GstNnBlurClass *klass)
         gst_nn_enum_property("mode", "How to hide: with flat cells, with a blur, or with black",
                              gst_nn_enum_type("GstNnBlurMode", nn_hide_mode_names, NULL),
                              NN_HIDE_PIXELATE),
-        gst_nn_text_property("region-type", "The labels to hide, with commas between; unset, all",
-                             NULL),
+        gst_nn_text_property("region-type",
+                             "The labels to hide, with commas between; if unset, all", NULL),
         gst_nn_double_property("margin", "What is added to each side, as a fraction of the box",
                                "0 to " G_STRINGIFY(MAX_MARGIN), 0.2),
         gst_nn_uint64_property("hold",
                                "How long an object stays hidden after it was last found, in "
                                "nanoseconds; a frame with no newer result is hidden whole",
                                GST_SECOND),
-        gst_nn_bool_property("invert", "Hide all but those objects", FALSE),
-        gst_nn_int_property(
-            "cells",
-            "The most cells across an object's shorter side, or with invert the frame's; unset, 16 "
-            "with invert",
-            "1 to " G_STRINGIFY(MAX_CELLS), OBJECT_CELLS),
+        gst_nn_bool_property("invert",
+                             "Hide everything except the objects that region-type selects", FALSE),
+        gst_nn_int_property("cells",
+                            "The maximum number of cells across an object's shorter side, or with "
+                            "invert the frame's; if unset, 16 with invert",
+                            "1 to " G_STRINGIFY(MAX_CELLS), OBJECT_CELLS),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(properties); i++)
         gst_nn_add_property(klass, &klass->schema, properties[i]);

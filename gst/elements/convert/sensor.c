@@ -20,7 +20,7 @@ void gst_nn_sensor_add_properties(GstNnTransformClass *klass)
             "0 to 0.9", 0),
         gst_nn_text_property(
             "white-balance",
-            "For Bayer video, the gains of red, green and blue, or auto; unset, all 1", NULL),
+            "For Bayer video, the gains of red, green and blue, or auto; if unset, all 1", NULL),
         gst_nn_text_property("color-matrix",
                              "For Bayer video, nine numbers, row by row, that take the sensor's "
                              "RGB to the picture's",

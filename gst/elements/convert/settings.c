@@ -54,22 +54,22 @@ void gst_nn_convert_add_properties(GstNnTransformClass *klass)
                                "For fit=crop, the share of the shorter side to keep: timm's "
                                "crop_pct; 0 is the config's, the recipe's, or else 1",
                                "0, or 0.001 to 10", 0),
-        gst_nn_double_property(
-            "pad-value",
-            "The padding's level, of 255, which is normalized like any pixel; unset, the config's",
-            "0 to 255", 114),
+        gst_nn_double_property("pad-value",
+                               "The padding's pixel value, which is normalized like any other; if "
+                               "unset, the config may give it",
+                               "0 to 255", 114),
         gst_nn_enum_property("pad-align", "Where a letterboxed picture goes; auto is center",
                              gst_nn_enum_type("GstNnPadAlign", aligns, NULL), 0),
         gst_nn_enum_property("method",
                              "The filter; auto is the config's, the recipe's, or else bilinear",
                              gst_nn_enum_type("GstNnMethod", nn_method_names, NULL), 0),
         gst_nn_bool_property("antialias",
-                             "Widen the filter when shrinking, as Pillow does; false "
-                             "is as OpenCV; unset, the recipe decides",
+                             "Widen the filter when shrinking, as Pillow does; false is as OpenCV; "
+                             "if unset, the recipe decides",
                              TRUE),
         gst_nn_double_property("pixel-scale",
-                               "What a level is multiplied by: 1 keeps the levels; "
-                               "0 is the config's, or else makes white 1",
+                               "The factor for pixel values before mean and std: 1 keeps them as "
+                               "they are; 0 takes it from the config, or else scales white to 1",
                                "at least 0", 0),
         gst_nn_text_property(
             "mean",
@@ -83,9 +83,9 @@ void gst_nn_convert_add_properties(GstNnTransformClass *klass)
             "quant-scale",
             "What one step of an integer stands for; 0 is downstream's, or else plain pixels",
             "at least 0", 0),
-        gst_nn_follows_stream(
-            gst_nn_int_property("zero-point", "The integer that stands for 0; unset, downstream's",
-                                GST_NN_ZERO_POINT_RANGE, 0)),
+        gst_nn_follows_stream(gst_nn_int_property(
+            "zero-point", "The integer that stands for 0; if unset, downstream's",
+            GST_NN_ZERO_POINT_RANGE, 0)),
         gst_nn_enum_property("recipe", "The preprocessing of a well-known family of models",
                              gst_nn_enum_type("GstNnRecipe", nn_recipe_names, NULL), 0),
         gst_nn_text_property("config",
@@ -112,8 +112,8 @@ void gst_nn_convert_add_properties(GstNnTransformClass *klass)
             "one row of the first plane to the next; 0 is the caps'",
             "0 to " G_STRINGIFY(MAX_STRIDE), 0),
         gst_nn_int_property("plane-height",
-                            "For such a source, the rows that the first plane takes, with its "
-                            "padding; 0 is the frame's height",
+                            "For a source that pads its planes and adds no video meta, the rows of "
+                            "the first plane with its padding; 0 is the frame's height",
                             SIDE_RANGE, 0),
         gst_nn_int_property("size-multiple",
                             "For fit=inside or text-line, what the tensor's free sides are padded "

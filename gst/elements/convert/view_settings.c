@@ -15,17 +15,16 @@ void gst_nn_view_add_properties(GstNnTransformClass *klass)
                                          [GST_NN_ALIGN_AXIS] = "axis",
                                          NULL};
     GParamSpec *properties[] = {
-        gst_nn_int_property("interval",
-                            "Convert every Nth frame, and mark the others as not looked at",
+        gst_nn_int_property("interval", "Convert every Nth frame, and mark the others as skipped",
                             "at least 1", 1),
         gst_nn_bool_property("half-pixel",
                              "Sample at the centres of the tensor's pixels; false samples at their "
                              "corners, bilinearly, as MediaPipe does on a CPU",
                              TRUE),
-        gst_nn_bool_property(
-            "regions",
-            "Send a tensor for each region of interest, or a GAP event for none; it needs a size",
-            FALSE),
+        gst_nn_bool_property("regions",
+                             "Send a tensor for each region of interest, or a GAP event for a "
+                             "frame with none; the tensor's size must be set or negotiated",
+                             FALSE),
         gst_nn_text_property("region-type",
                              "Take only the regions of this type, such as a label of nnattach's, "
                              "or of these types, with commas between",
@@ -34,10 +33,11 @@ void gst_nn_view_add_properties(GstNnTransformClass *klass)
                                "The fraction of a region's size to add on each side", "above -0.5",
                                0),
         gst_nn_bool_property("region-square", "Widen each region to a square", FALSE),
-        gst_nn_enum_property("region-align",
-                             "Turns each region upright by its object's angle, so that its "
-                             "keypoints fall on align-points, or by the two of align-axis",
-                             gst_nn_enum_type("GstNnRegionAlign", aligns, NULL), GST_NN_ALIGN_NONE),
+        gst_nn_enum_property(
+            "region-align",
+            "How to turn each region upright: by its object's angle, so that its keypoints fall on "
+            "align-points, or by the two keypoints of align-axis",
+            gst_nn_enum_type("GstNnRegionAlign", aligns, NULL), GST_NN_ALIGN_NONE),
         gst_nn_text_property("align-points",
                              "Where an object's first keypoints belong in the tensor: x, y, x, y "
                              "and so on, in pixel edges",
@@ -49,7 +49,7 @@ void gst_nn_view_add_properties(GstNnTransformClass *klass)
                              NULL),
         gst_nn_text_property("align-model",
                              "The name of the nninfer or nnattach whose keypoints align a region; "
-                             "unset, the first that gave enough",
+                             "if unset, the first that gave enough",
                              NULL),
         gst_nn_double_property("region-shift",
                                "For region-align=axis, how far down the turned region moves, as a "

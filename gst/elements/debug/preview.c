@@ -254,9 +254,9 @@ static void gst_nn_preview_class_init(GstNnPreviewClass *klass)
     gst_nn_add_pad_templates(GST_ELEMENT_CLASS(klass), GST_NN_TENSOR_CAPS, VIDEO_CAPS);
     GParamSpec *properties[] = {
         gst_nn_follows_stream(gst_nn_double_property(
-            "min", "The value that is black; unset, each frame's least", "finite", 0)),
+            "min", "The value that is black; if unset, each frame's least", "finite", 0)),
         gst_nn_follows_stream(gst_nn_double_property(
-            "max", "The value that is white; unset, each frame's greatest", "finite", 0)),
+            "max", "The value that is white; if unset, each frame's greatest", "finite", 0)),
         gst_nn_text_property("mean", "Undo this mean: one number, or one for each channel", NULL),
         gst_nn_text_property("std", "Undo this deviation: one number, or one for each channel",
                              NULL),

@@ -457,47 +457,54 @@ static void add_properties(GstNnInferClass *klass)
         automatic++;
     GParamSpec *properties[] = {
         gst_nn_text_property("model", "An .onnx or .tflite file, or a folder with one", NULL),
-        gst_nn_text_property("description",
-                             "A key file with the model's settings; unset, MODEL.ini if it exists",
-                             NULL),
-        gst_nn_enum_property("family",
-                             "The kind of model, which settles its preprocessing, decoder and "
-                             "alignment; auto goes by its metadata and the files beside it",
-                             gst_nn_enum_type("GstNnFamily", gst_nn_family_names(), NULL), 0),
-        gst_nn_enum_property("task", "What the model's output holds; auto is the description's",
-                             gst_nn_enum_type("GstNnInferTask", tasks, NULL), 0),
-        gst_nn_enum_property("format", "A detector's kind of output; auto is the description's",
-                             gst_nn_enum_type("GstNnInferFormat", nn_format_names, NULL),
-                             automatic),
+        gst_nn_text_property(
+            "description",
+            "A key file with the model's settings; if unset, any MODEL.ini beside the model", NULL),
+        gst_nn_enum_property(
+            "family",
+            "The kind of model, which determines its preprocessing, decoder and alignment; auto "
+            "detects it from the model's metadata and the files beside it",
+            gst_nn_enum_type("GstNnFamily", gst_nn_family_names(), NULL), 0),
+        gst_nn_enum_property(
+            "task", "What the model's output holds; auto takes it from the model's description",
+            gst_nn_enum_type("GstNnInferTask", tasks, NULL), 0),
+        gst_nn_enum_property(
+            "format", "A detector's output format; auto takes it from the model's description",
+            gst_nn_enum_type("GstNnInferFormat", nn_format_names, NULL), automatic),
         gst_nn_enum_property(
             "activation",
-            "What turns a classifier's output into scores; with auto, trial runs show it",
+            "What turns a classifier's output into scores; auto detects it by trial runs",
             gst_nn_enum_type("GstNnActivation", nn_activation_names, NULL), NN_ACTIVATION_AUTO),
         gst_nn_text_property("labels",
                              "A file with the classes' names, or coco, coco80, coco90, coco91 or "
-                             "voc; unset, the description's",
+                             "voc; if unset, the model's description gives them",
                              NULL),
         gst_nn_text_property("label-names",
                              "The classes' names, with commas between, in place of labels", NULL),
         gst_nn_text_property("dictionary",
-                             "For a text recognizer, a file with a character on each line; unset, "
-                             "the one in the model's metadata",
+                             "For a text recognizer, a file with a character on each line; if "
+                             "unset, the one in the model's metadata",
                              NULL),
-        gst_nn_follows_stream(gst_nn_double_property(
-            "threshold", "The score that a detection must exceed; unset, the format's", "0 to 1",
-            0.25)),
+        gst_nn_follows_stream(
+            gst_nn_double_property("threshold",
+                                   "The score that a detection must exceed; if unset, the default "
+                                   "of the model's family or format",
+                                   "0 to 1", 0.25)),
         gst_nn_text_property(
             "classes",
-            "The names or numbers of the classes to keep, with commas between; unset, all", NULL),
+            "The names or numbers of the classes to keep, with commas between; if unset, all",
+            NULL),
         gst_nn_follows_stream(
             gst_nn_int_property("interval", "Run the model on every Nth frame", "at least 1", 1)),
-        gst_nn_text_property("tiles", "Run it on each tile: 3x2 is three columns and two rows",
-                             NULL),
-        gst_nn_follows_stream(gst_nn_bool_property(
-            "regions", "Run it on each object that an earlier element found; unset, the family's",
-            FALSE)),
-        gst_nn_text_property("region-type",
-                             "Run it on the objects with these labels, with commas between", NULL),
+        gst_nn_text_property(
+            "tiles", "Run the model on each tile of the frame: 3x2 is three columns and two rows",
+            NULL),
+        gst_nn_follows_stream(gst_nn_bool_property("regions",
+                                                   "Run the model on each object that an earlier "
+                                                   "element found; if unset, the family decides",
+                                                   FALSE)),
+        gst_nn_text_property(
+            "region-type", "Run the model on the objects with these comma-separated labels", NULL),
         gst_nn_text_property("element",
                              "Launch text for an inference element to use in place of ours", NULL),
         gst_nn_follows_stream(

@@ -16,21 +16,25 @@ void gst_nn_schedule_settings_add(gpointer element_class, GstNnSchema *schema)
             "The change in a small patch of the picture that counts as motion, in levels of 255",
             "above 0, up to 255", NN_MOTION_THRESHOLD),
         gst_nn_double_property("max-load",
-                               "Live, the share of the time for which the model may run",
+                               "On live video, the share of the time for which the model may run",
                                "above 0, up to 1", 1),
         gst_nn_bool_property("per-track",
-                             "Run it on a tracked object until its answers agree, and again when "
-                             "the object has grown by a fifth",
+                             "Run the model on a tracked object only until its answers agree, and "
+                             "cache the outcome until the object has grown by a fifth",
                              FALSE),
+        gst_nn_bool_property("follow",
+                             "Crop a tracked object by its last landmarks, and keep the object as "
+                             "long as the landmark model finds it",
+                             TRUE),
+        gst_nn_bool_property("smooth", "Smooth a tracked object's landmarks over time", TRUE),
         gst_nn_bool_property(
-            "follow", "Crop a tracked object by its last landmarks, and keep it while they hold",
-            TRUE),
-        gst_nn_bool_property("smooth", "Steady a tracked object's landmarks", TRUE),
-        gst_nn_bool_property(
-            "wait", "Live, send only the frames that the model saw, each with its own result",
+            "wait",
+            "On live video, send only the frames that the model ran on, each with its own result",
             FALSE),
-        gst_nn_text_property(
-            "share", "Elements of one process with the same name here use one loaded model", NULL),
+        gst_nn_text_property("share",
+                             "A group's name; the elements of one process that are in the same "
+                             "group use one loaded model",
+                             NULL),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(properties); i++)
         gst_nn_add_property(element_class, schema, properties[i]);

@@ -160,9 +160,10 @@ static void gst_nn_json_class_init(GstNnJsonClass *klass)
         "Writes a line of JSON for each frame, with its results, or for each event", GST_NN_AUTHOR);
     gst_nn_add_pad_templates(GST_ELEMENT_CLASS(klass), GST_NN_ANY_VIDEO_CAPS,
                              "text/x-raw, format=(string)utf8");
-    gst_nn_add_property(
-        klass, &klass->schema,
-        gst_nn_text_property("source", "A name for the camera, which each line has", NULL));
+    gst_nn_add_property(klass, &klass->schema,
+                        gst_nn_text_property("source",
+                                             "A name for the camera, which is written in each line",
+                                             NULL));
     gst_nn_add_property(klass, &klass->schema,
                         gst_nn_bool_property("events-only",
                                              "Write a line for each event, and none for frames",

@@ -28,7 +28,7 @@ void gst_nn_rules_add_properties(GstNnTransformClass *klass, const NnOp *op)
         gst_nn_transform_add_property(
             klass,
             gst_nn_follows_stream(gst_nn_int_property(
-                "zero-point", "The integer that stands for 0 in the output; unset, downstream's",
+                "zero-point", "The integer that stands for 0 in the output; if unset, downstream's",
                 GST_NN_ZERO_POINT_RANGE, 0)));
     }
     for (int i = 0; i < nn_op_param_count(op); i++)
@@ -40,8 +40,9 @@ void gst_nn_rules_add_properties(GstNnTransformClass *klass, const NnOp *op)
                        "weights",
                        "A safetensors file with the parameters that aren't given as lists", NULL));
         gst_nn_transform_add_property(
-            klass, gst_nn_text_property(
-                       "prefix", "The layer's name in that file, such as layer1.0.bn1", NULL));
+            klass,
+            gst_nn_text_property(
+                "prefix", "The layer's name in the weights file, such as layer1.0.bn1", NULL));
     }
 }
 

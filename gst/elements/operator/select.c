@@ -105,10 +105,9 @@ static void gst_nn_select_class_init(GstNnSelectClass *klass)
                                           GST_NN_AUTHOR);
     gst_nn_add_pad_templates(GST_ELEMENT_CLASS(klass), GST_NN_TENSOR_CAPS, GST_NN_TENSOR_CAPS);
     gst_nn_transform_add_property(
-        klass, gst_nn_text_property("tensors",
-                                    "Which tensors to send, in which order, by index or name; "
-                                    "unset, all",
-                                    NULL));
+        klass, gst_nn_text_property(
+                   "tensors",
+                   "Which tensors to send, in which order, by index or name; if unset, all", NULL));
     klass->schema.loaded_size = sizeof(GStrv);
     klass->schema.load = load;
     klass->prefer = prefer;

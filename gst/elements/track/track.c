@@ -114,7 +114,7 @@ static void gst_nn_track_class_init(GstNnTrackClass *klass)
 {
     gst_element_class_set_static_metadata(
         GST_ELEMENT_CLASS(klass), "Object tracker", "Filter/Analyzer/Video",
-        "Gives each object a number that lasts, and moves its box between the model's results",
+        "Tracks objects from frame to frame, and predicts their boxes between the model's results",
         GST_NN_AUTHOR);
     /* It can do without pixels, so the frames may be in any memory. */
     gst_nn_add_pad_templates(GST_ELEMENT_CLASS(klass), GST_NN_ANY_VIDEO_CAPS,
@@ -125,14 +125,14 @@ static void gst_nn_track_class_init(GstNnTrackClass *klass)
         gst_nn_follows_stream(
             gst_nn_uint64_property("confirm-time",
                                    "How long an object with a lower score must be seen to get a "
-                                   "track, in nanoseconds; unset, it must move",
+                                   "track, in nanoseconds; if unset, it must move",
                                    200 * GST_MSECOND)),
-        gst_nn_follows_stream(gst_nn_uint64_property(
-            "max-lost-time",
-            "How long a track waits for its object to be seen again, in nanoseconds; unset, longer "
-            "for a model whose results are far apart, and shorter for an object that has left the "
-            "frame",
-            4 * GST_SECOND)),
+        gst_nn_follows_stream(
+            gst_nn_uint64_property("max-lost-time",
+                                   "How long a track waits for its object to be seen again, in "
+                                   "nanoseconds; if unset, longer for a model whose results are "
+                                   "far apart, and shorter for an object that has left the frame",
+                                   4 * GST_SECOND)),
         gst_nn_bool_property("appearance",
                              "Also match objects by their colours, and measure the camera's "
                              "movement, where the pixels can be read cheaply",

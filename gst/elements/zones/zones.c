@@ -368,16 +368,18 @@ static void gst_nn_zones_class_init(GstNnZonesClass *klass)
     GParamSpec *properties[] = {
         gst_nn_text_property(
             "lines",
-            "NAME=x1,y1,x2,y2;..., in fractions of the frame. A crossing is \"in\" "
-            "if it ends on the right hand of the way from the first point",
+            "Lines to count at, as NAME=x1,y1,x2,y2;... in fractions of the frame. A crossing is "
+            "\"in\" if it goes to your right as you look from the first point to the second",
             NULL),
-        gst_nn_text_property("zones",
-                             "NAME=x,y,x,y,x,y,...;...: polygons, in fractions of the frame", NULL),
-        gst_nn_text_property("ignore", "x,y,x,y,x,y,...;...: polygons in which objects are removed",
-                             NULL),
-        gst_nn_enum_property(
-            "anchor", "Where an object is: the middle of its box's lower edge, or its centre",
-            gst_nn_enum_type("GstNnAnchor", anchor_names, NULL), ANCHOR_BOTTOM),
+        gst_nn_text_property(
+            "zones", "Polygons to count in, as NAME=x,y,x,y,x,y,...;... in fractions of the frame",
+            NULL),
+        gst_nn_text_property("ignore",
+                             "Polygons in which objects are removed, as x,y,x,y,x,y,...;...", NULL),
+        gst_nn_enum_property("anchor",
+                             "The point that stands for an object's position: the middle of its "
+                             "box's lower edge, or its centre",
+                             gst_nn_enum_type("GstNnAnchor", anchor_names, NULL), ANCHOR_BOTTOM),
         gst_nn_uint64_property(
             "loiter-time",
             "How long a track is in a zone before its loiter event, in nanoseconds; 0 for none", 0),

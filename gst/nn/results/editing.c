@@ -171,7 +171,7 @@ gboolean gst_nn_editor_add_class(GstNnEditor *editor, gint id, const gchar *labe
  * @score: from 0 to 1, or NaN for none
  * @error: where to say what is wrong
  *
- * Gives an object text, such as a corrected plate. Any that it had becomes an earlier model's.
+ * Gives an object text, such as a corrected plate. A previous one is kept as an earlier model's.
  *
  * Returns: %FALSE if it is refused
  *
@@ -194,7 +194,7 @@ gboolean gst_nn_editor_add_text(GstNnEditor *editor, gint id, const gchar *text,
  * @n_values: three times the number of keypoints
  * @error: where to say what is wrong
  *
- * Gives an object keypoints. Any that it had become an earlier model's.
+ * Gives an object keypoints. Its previous ones are kept as an earlier model's.
  *
  * Returns: %FALSE if they are refused
  *
@@ -221,7 +221,7 @@ gboolean gst_nn_editor_add_keypoints(GstNnEditor *editor, gint id, const gfloat 
  * @n_values: how many
  * @error: where to say what is wrong
  *
- * Adds an embedding. Any that was there becomes an earlier model's.
+ * Adds an embedding. A previous one is kept as an earlier model's.
  *
  * Returns: %FALSE if it is refused
  *
@@ -289,9 +289,9 @@ gboolean gst_nn_editor_add_mask(GstNnEditor *editor, gint id, const guint8 *cell
  * gst_nn_editor_set_rotated_box:
  * @editor: an editor
  * @id: an object's id
- * @center_x: the centre
- * @center_y: likewise
- * @width: the side that is level at 0 degrees
+ * @center_x: the centre's x
+ * @center_y: the centre's y
+ * @width: the side that is horizontal at 0 degrees
  * @height: the other side
  * @degrees: clockwise on the screen
  * @error: where to say what is wrong
@@ -324,7 +324,7 @@ gboolean gst_nn_editor_set_rotated_box(GstNnEditor *editor, gint id, gdouble cen
  * @dwell: how long the object had been there, or %GST_CLOCK_TIME_NONE
  * @error: where to say what is wrong
  *
- * Adds an event to the frame. It outlasts a dropped frame if the editor is from
+ * Adds an event to the frame. It survives a dropped frame if the editor is from
  * gst_nn_edit_frames().
  *
  * Returns: %FALSE if it is refused
@@ -355,8 +355,8 @@ gboolean gst_nn_editor_add_event(GstNnEditor *editor, gint id, const gchar *type
 /**
  * gst_nn_editor_set_count:
  * @editor: an editor
- * @name: what is counted at
- * @key: what is counted there
+ * @name: the counter's name, such as a line's
+ * @key: what it counts, such as "in"
  * @value: the count
  * @error: where to say what is wrong
  *

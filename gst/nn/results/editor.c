@@ -52,7 +52,7 @@ static GstNnEditor *open_editor(GstBuffer *frame, const GstCaps *caps, const gch
  * gst_nn_editor_new:
  * @frame: a video frame
  * @caps: its caps
- * @model: a name for what gives the new results, which the JSON shows as `model`
+ * @model: a name for the source of the new results, which the JSON shows as `model`
  * @error: where to say what is wrong with the caps or the name
  *
  * Starts from the frame's results. The frame changes only in gst_nn_editor_apply().
@@ -255,7 +255,7 @@ static GstPadProbeReturn edit_data(GstPad *pad, GstPadProbeInfo *info, gpointer 
 /**
  * gst_nn_edit_frames:
  * @pad: a pad that video passes
- * @model: a name for what gives the new results, which the JSON shows as `model`
+ * @model: a name for the source of the new results, which the JSON shows as `model`
  * @edit: (scope notified) (closure user_data) (destroy destroy): is called for each frame
  * @user_data: is passed to @edit
  * @destroy: (nullable): frees @user_data

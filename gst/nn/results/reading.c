@@ -73,7 +73,7 @@ gint64 gst_nn_object_get_track(const GstNnObject *object)
  * gst_nn_object_get_age:
  * @object: an object
  *
- * Returns: how much older the frame in which it was found is
+ * Returns: the time from the frame in which it was detected to this one
  *
  * Since: 0.2
  */
@@ -120,9 +120,9 @@ void gst_nn_object_get_box(const GstNnObject *object, gdouble *x, gdouble *y, gd
 /**
  * gst_nn_object_get_rotated_box:
  * @object: an object
- * @center_x: (out): the centre
- * @center_y: (out): likewise
- * @width: (out): the side that is level at 0 degrees
+ * @center_x: (out): the centre's x
+ * @center_y: (out): the centre's y
+ * @width: (out): the side that is horizontal at 0 degrees
  * @height: (out): the other side
  * @degrees: (out): clockwise on the screen
  *
@@ -210,7 +210,7 @@ static GPtrArray *list_classes(const GstNnObject *object)
  * gst_nn_object_get_classes:
  * @object: an object
  *
- * Returns: (element-type GstNnClass) (transfer none): what classifiers have made of it
+ * Returns: (element-type GstNnClass) (transfer none): the classes that classifiers have given it
  *
  * Since: 0.2
  */
@@ -226,7 +226,7 @@ GPtrArray *gst_nn_object_get_classes(const GstNnObject *object)
 /**
  * gst_nn_object_get_text:
  * @object: an object
- * @score: (out) (optional): how sure the recognizer is, from 0 to 1, or NaN
+ * @score: (out) (optional): the recognizer's score, from 0 to 1, or NaN
  *
  * Returns: (nullable): the text that the last recognizer has read in it
  *
@@ -382,7 +382,7 @@ gboolean gst_nn_results_check(const GstNnResults *results, GError **error)
  * gst_nn_results_is_seen:
  * @results: a frame's results
  *
- * Returns: whether the first model looked at this very frame
+ * Returns: whether the first model ran on this frame
  *
  * Since: 0.2
  */
@@ -426,7 +426,7 @@ GPtrArray *gst_nn_results_get_segments(const GstNnResults *results)
  * gst_nn_results_get_classes:
  * @results: a frame's results
  *
- * Returns: (element-type GstNnClass) (transfer none): what classifiers have made of the whole frame
+ * Returns: (element-type GstNnClass) (transfer none): the classifiers' classes for the whole frame
  *
  * Since: 0.2
  */
@@ -439,7 +439,7 @@ GPtrArray *gst_nn_results_get_classes(const GstNnResults *results)
 /**
  * gst_nn_results_get_text:
  * @results: a frame's results
- * @score: (out) (optional): how sure the recognizer is, from 0 to 1, or NaN
+ * @score: (out) (optional): the recognizer's score, from 0 to 1, or NaN
  *
  * Returns: (nullable): the text that a recognizer has read in the whole frame, as one line
  *

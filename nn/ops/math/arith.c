@@ -231,12 +231,11 @@ const NnOp nn_op_arith =
                                                         "max", "prelu", "greater", "less", NULL}},
                 [OPERAND_SHAPE] = {"operand-shape",
                                    "The operand's shape, such as 3,1,1 for the channels of NCHW; "
-                                   "unset, it lies along "
-                                   "the last axis",
+                                   "if unset, it lies along the last axis",
                                    NN_ATTR_INT_LIST},
                 [OPERAND_TENSOR] =
                     {"operand-tensor",
-                     "Which tensor of the buffer is the operand; unset, the constant is",
+                     "Which tensor of the buffer is the operand; if unset, the constant is",
                      NN_ATTR_INT, .max = NN_MAX_TENSORS - 1, .optional = true,
                      .picks_tensor = true},
             },

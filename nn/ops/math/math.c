@@ -94,11 +94,11 @@ const NnOp nn_op_math = {
                           NN_ATTR_CHOICE, .required = true,
                           .choices = (const char *const[]){NN_UNARIES(NAME) NULL}},
             [ALPHA] = {"alpha",
-                       "ONNX's alpha, clip's minimum or shrink's lambd; unset, ONNX's default",
+                       "ONNX's alpha, clip's minimum or shrink's lambd; if unset, ONNX's default",
                        NN_ATTR_DOUBLE, .optional = true, .when_unset = default_alpha},
             [BETA] = {"beta",
-                      "ONNX's beta, clip's maximum, selu's gamma or shrink's bias; unset, ONNX's "
-                      "default",
+                      "ONNX's beta, clip's maximum, selu's gamma or shrink's bias; if unset, "
+                      "ONNX's default",
                       NN_ATTR_DOUBLE, .optional = true, .when_unset = default_beta},
         },
     .infer = nn_infer_same_shape,

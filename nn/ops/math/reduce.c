@@ -104,12 +104,12 @@ const NnOp nn_op_reduce =
         .summary = "Sums, averages or otherwise reduces along some axes",
         .attrs =
             {
-                [FUNCTION] = {"function", "What to make of the values along the axes",
-                              NN_ATTR_CHOICE, .required = true,
+                [FUNCTION] = {"function", "How to reduce the values along the axes", NN_ATTR_CHOICE,
+                              .required = true,
                               .choices = (const char *const[]){"sum", "mean", "min", "max", "prod",
                                                                "l1", "l2", "sumsquare", "logsum",
                                                                "logsumexp", NULL}},
-                [AXES] = {"axes", "The axes to reduce; unset, all", NN_ATTR_INT_LIST},
+                [AXES] = {"axes", "The axes to reduce; if unset, all", NN_ATTR_INT_LIST},
                 [KEEP_DIMS] = {"keep-dims", "Keep each reduced axis, with a size of 1",
                                NN_ATTR_BOOL, .initial = true},
             },

@@ -204,10 +204,10 @@ const NnOp nn_op_split = {
         {
             [AXIS] = {"axis", "The axis to cut along", NN_ATTR_INT},
             [SIZES] = {"sizes",
-                       "Each part's size along the axis; unset, they are equal but for a smaller "
-                       "last one",
+                       "Each part's size along the axis; if unset, they are equal but for a "
+                       "smaller last one",
                        NN_ATTR_INT_LIST},
-            [NUM_OUTPUTS] = {"num-outputs", "How many parts there are without sizes; unset, 2",
+            [NUM_OUTPUTS] = {"num-outputs", "How many parts there are without sizes; if unset, 2",
                              NN_ATTR_INT, .min = 1, .max = NN_MAX_TENSORS, .optional = true},
         },
     .infer = infer_split,

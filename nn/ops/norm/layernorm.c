@@ -41,8 +41,9 @@ const NnOp nn_op_layernorm = {
         {
             [AXIS] = {"axis", "The first axis that the mean and variance are taken over",
                       NN_ATTR_INT, .initial = -1},
-            [PARAMS_AXIS] = {"params-axis", "The first axis of gamma and beta; unset, it is axis",
-                             NN_ATTR_INT, .optional = true},
+            [PARAMS_AXIS] = {"params-axis",
+                             "The first axis of gamma and beta; if unset, it is axis", NN_ATTR_INT,
+                             .optional = true},
             [EPSILON] = NN_EPSILON_ATTR,
             [EMIT_STATS] = NN_EMIT_STATS_ATTR,
             [CLAMP] = NN_CLAMP_ATTRS,
