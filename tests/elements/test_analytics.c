@@ -172,7 +172,10 @@ GST_START_TEST(test_another_element_s_objects_are_read_and_tracked)
               "30,30],'track':1},"
               "{'id':1,'label':'car','score':0.75,'box':[10,20,40,30],'track':2,'classes':[{'label'"
               ":'red','score':0.5}]},"
-              "{'id':2,'parent':1,'label':'plate','score':1,'box':[20,40,10,5],'track':3}]}");
+              "{'id':2,'parent':1,'label':'plate','score':1,'box':[20,40,10,5],'track':3}],"
+              "'events':[{'type':'start','track':1,'label':'bus'},"
+              "{'type':'start','track':2,'label':'car'},"
+              "{'type':'start','track':3,'label':'plate'}]}");
     /* Each has gained a track, and nothing is there twice. */
     fail_unless_equals_int(
         gst_analytics_relation_get_length(gst_buffer_get_analytics_relation_meta(frame)), 7);
