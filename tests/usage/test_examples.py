@@ -56,6 +56,10 @@ def test_a_camera_app_says_what_failed(app):
     )
 
 
+def test_fetch_is_the_installed_script_and_no_copy():
+    assert (EXAMPLES / "fetch.sh").samefile(ROOT / "gst/tools/gst-nn-fetch")
+
+
 def script(name, *arguments, **more):
     return execute([EXAMPLES / name, *arguments], env=PLAIN, **more)
 
