@@ -21,6 +21,10 @@ THUMBNAIL = (
     f"convert::width={SIDE} convert::height={SIDE} convert::method=area convert::color=rgb"
 )
 TIMEOUT = 120
+SINKS = "xvimagesink ximagesink glimagesink waylandsink kmssink dfbvideosink gtkwaylandsink"
+NO_SINKS = ",".join(f"{sink}:0" for sink in SINKS.split())
+WITH_NO_WINDOW = ENVIRONMENT | {"GST_PLUGIN_FEATURE_RANK": NO_SINKS}
+WITH_A_WINDOW = ENVIRONMENT | {"GST_PLUGIN_FEATURE_RANK": f"{NO_SINKS},fakevideosink:256"}
 
 
 def run(*arguments, model=THUMBNAIL, status=0, **more):

@@ -13,7 +13,7 @@ import pytest
 from catalogue import fetched
 from elements import BUILD, WRAPPER
 from launching import ENVIRONMENT, execute
-from running import patches, read_video, run, running, save_video, seen, thumbnail
+from running import WITH_A_WINDOW, patches, read_video, run, running, save_video, seen, thumbnail
 
 PASSWORD = "s3cret p@ss#w:o?rd%!"
 PICTURE = patches(np.random.default_rng(1), 384, 216)
@@ -94,6 +94,32 @@ def test_a_stream_that_never_came_up_is_a_failure(tmp_path, guarded):
     assert "s3cret" not in "".join(command.messages) and not list(tmp_path.iterdir())
 
 
+def test_a_window_waits_for_a_stream_that_is_down(clip):
+    """A sink that waits for its first frame would keep the pipeline changing its state."""
+    with cameras(1, clip) as ((address,), order):
+        order("drop 0")
+        with running(address, "--show", "--no-draw", env=WITH_A_WINDOW) as command:
+            command.wait_for_message("trying again")
+            order("restore 0")
+            command.wait_for_frames(address)
+            assert command.stop() == 0
+    assert all(each.startswith(f"gst-nn run: {address}: ") for each in command.messages)
+
+
+def test_a_sink_that_keeps_time_is_told_the_latency(tmp_path, clip):
+    log = tmp_path / "log"
+    logged = ENVIRONMENT | {"GST_DEBUG": "pipeline:4,bin:4", "GST_DEBUG_FILE": str(log)}
+    branch = "tee name=t ! queue ! fakesink sync=true t. ! queue"
+    with (
+        cameras(1, clip) as ((address,), _),
+        running(address, "--then", branch, env=logged) as command,
+    ):
+        # Only rtspsrc's jitter buffer has a latency, of 200 ms.
+        command.wait_for_frames(address)
+        command.wait_until(lambda: "configured latency of 0:00:00.2" in log.read_text())
+        assert command.stop() == 0
+
+
 @pytest.mark.parametrize("password", [PASSWORD, quote(PASSWORD, safe="")], ids=["typed", "escaped"])
 def test_the_password_logs_in_and_is_never_printed(tmp_path, guarded, password):
     address = f" {with_login(guarded, password).replace('rtsp', 'RTSP')}?pwd=s3cret\r"
@@ -117,6 +143,8 @@ def test_a_wrong_password_is_not_tried_again(guarded, clip):
         (["rtsp://admin:x@s3c/ret@{}"], 1, "%2F"),
         (["rtsp://{}?password=x@s3cret"], 1, "%40"),
         (["rtsp://admin:s3cret@"], 1, "no host"),
+        (["rtsp://admin:s3c"], 1, "in quotes"),
+        (["rtsp://admin:s3cret:{}"], 1, "in quotes"),
         (["rtps://admin:s3cret@{}"], 1, "must start with rtsp://"),
         (["rtsp:/admin:s3cret@{}"], 1, "No such file"),
         (["rtsp//admin:s3cret@{}"], 1, "No such file"),

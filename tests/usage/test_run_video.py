@@ -20,6 +20,8 @@ from running import (
     COMMAND,
     THUMBNAIL,
     TIMEOUT,
+    WITH_A_WINDOW,
+    WITH_NO_WINDOW,
     patches,
     read_video,
     run,
@@ -247,12 +249,8 @@ def test_progress_shows_on_a_terminal(long_clip, n_inputs, pattern):
 def test_show_needs_a_display(tmp_path, frames):
     clip = save_video(tmp_path / "v.avi", frames)
     Image.fromarray(frames[0]).save(tmp_path / "a.png")
-    sinks = "xvimagesink ximagesink glimagesink waylandsink kmssink dfbvideosink gtkwaylandsink"
-    ranks = ",".join(f"{sink}:0" for sink in sinks.split())
-    nothing = ENVIRONMENT | {"GST_PLUGIN_FEATURE_RANK": ranks}
-    assert "no window" in run(clip, "--show", "--no-draw", env=nothing, status=2)[1]
-    window = ENVIRONMENT | {"GST_PLUGIN_FEATURE_RANK": f"{ranks},fakevideosink:256"}
-    lines, messages = run(clip, tmp_path / "a.png", "--show", "--no-draw", env=window)
+    assert "no window" in run(clip, "--show", "--no-draw", env=WITH_NO_WINDOW, status=2)[1]
+    lines, messages = run(clip, tmp_path / "a.png", "--show", "--no-draw", env=WITH_A_WINDOW)
     assert len(lines) == 7 and not messages
 
 

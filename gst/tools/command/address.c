@@ -29,6 +29,10 @@ NnStatus gst_nn_address_parse(const char *text, GstNnAddress *address, NnError *
                           "the password as %%2F and %%3F, and an at sign after the host as %%40");
     if (!*host || *host == '/')
         return nn_invalid(error, "the address has no host");
+    /* This is what a shell leaves of an address whose password has an unquoted & or ; in it. */
+    if (!g_regex_match_simple("^(\\[.*]|[^:/?]*)(:\\d{0,5})?([/?]|$)", host, G_REGEX_RAW, 0))
+        return nn_invalid(error, "its port is no number. If that is a password, put the whole "
+                                 "address in quotes, with an at sign before the host");
     *address = (GstNnAddress){.location = g_strconcat(scheme, host, NULL)};
     if (credentials && *credentials) {
         g_auto(GStrv) parts = g_strsplit(credentials, ":", 2);
@@ -54,7 +58,7 @@ static char *replace(const char *text, const char *pattern, const char *replacem
 
 /* What comes before a user's name, also with mistyped slashes. */
 #define SCHEME_END "(?:://|rtsp[a-z]*[:/]/?(?=[^/\\s]+:\\S))"
-#define SECRET_NAME "(?:pass|password|passwd|pwd|pw|token|auth|key|secret)="
+#define SECRET_NAME "(?:pas|pass|password|passwd|psw|pwd|pw|token|auth|key|secret)="
 /* Some recorders put _ between their parameters. In a message, ": " follows the address. */
 #define VALUE "[^&\\s]+?(?=&|_[a-z]+=|:?\\s|$)"
 

@@ -3,6 +3,7 @@
 
 #include <cJSON.h>
 #include <errno.h>
+#include <gst/base/gstbasesink.h>
 #include <signal.h>
 
 #include "gst/tools/command/console.h"
@@ -124,7 +125,7 @@ static NnStatus append_json(GstNnAnalysis *self, GstElement *last, NnError *erro
         g_autofree char *source = g_utf8_make_valid(self->input->name, -1);
         g_object_set(last, "source", source, NULL);
     }
-    NN_TRY(append_new(self, &last, "fakesink sync=false async=false", error));
+    NN_TRY(append_new(self, &last, "fakesink sync=false", error));
     self->printed = gst_element_get_static_pad(last, "sink");
     gst_pad_add_probe(self->printed, GST_PAD_PROBE_TYPE_BUFFER, print_line, self, NULL);
     return NN_OK;
@@ -135,12 +136,12 @@ static NnStatus append_window(GstNnAnalysis *self, GstElement *last, NnError *er
     g_autoptr(GstElement) window = NULL;
     /* A video file plays at its own speed, and a slow window holds up no camera. */
     g_autofree char *text = g_strdup_printf(
-        "queue max-size-buffers=1 leaky=%d ! videoconvert ! videoscale ! autovideosink sync=false",
-        gst_nn_input_is_live(self->input) ? 2 : 0);
+        "queue max-size-buffers=1 leaky=%d ! videoconvert ! videoscale ! %s sync=false",
+        gst_nn_input_is_live(self->input) ? 2 : 0, self->job->video_sink);
     if (self->input->kind == GST_NN_INPUT_VIDEO)
         NN_TRY(append_new(self, &last, "clocksync sync-to-first=true", error));
     NN_TRY(gst_nn_parse_bin(text, &window, error));
-    g_object_set(window, "name", WINDOW_NAME, "async-handling", TRUE, NULL);
+    g_object_set(window, "name", WINDOW_NAME, NULL);
     return append(self, &last, window, error);
 }
 
@@ -157,8 +158,10 @@ static NnStatus build(GstNnAnalysis *self, NnError *error)
             "queue leaky=downstream max-size-buffers=4 max-size-bytes=0 max-size-time=0", error));
     NN_TRY(append_models(self, &last, error));
     NN_TRY(gst_nn_job_make_further_elements(job, &further, error));
-    if (further)
+    if (further) {
+        NN_TRY(append_new(self, &last, "videoconvert", error));
         NN_TRY(append(self, &last, further, error));
+    }
     if (job->draws && (job->output || job->shows)) {
         NN_TRY(append_new(self, &last, "videoconvert", error));
         NN_TRY(append_new(self, &last, "nnoverlay", error));
@@ -175,11 +178,19 @@ static NnStatus build(GstNnAnalysis *self, NnError *error)
     return append(self, &last, self->recorder, error);
 }
 
+/* The pipeline must be playing before it has a source, so no sink may wait for a first frame. */
+static void skip_preroll(GstBin *pipeline, GstBin *parent, GstElement *element, gpointer unused)
+{
+    if (GST_IS_BASE_SINK(element))
+        gst_base_sink_set_async_enabled(GST_BASE_SINK(element), FALSE);
+}
+
 NnStatus gst_nn_analysis_start(GstNnAnalysis *self, GstNnJob *job, const GstNnInput *input,
                                NnError *error)
 {
     *self = (GstNnAnalysis){
         .job = job, .input = input, .pipeline = gst_object_ref_sink(gst_pipeline_new(NULL))};
+    g_signal_connect(self->pipeline, "deep-element-added", G_CALLBACK(skip_preroll), NULL);
     NN_TRY(build(self, error));
     if (gst_element_set_state(self->pipeline, GST_STATE_PLAYING) != GST_STATE_CHANGE_FAILURE)
         return NN_OK;
@@ -204,12 +215,15 @@ static void warn_once(GstMessage *message)
 GstMessage *gst_nn_analysis_wait(GstNnAnalysis *self, GstClockTime timeout)
 {
     for (;; timeout = 0) {
-        GstMessage *message =
-            gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(self->pipeline), timeout,
-                                       GST_MESSAGE_ERROR | GST_MESSAGE_WARNING | GST_MESSAGE_EOS);
-        if (!message || GST_MESSAGE_TYPE(message) != GST_MESSAGE_WARNING)
+        GstMessage *message = gst_bus_timed_pop_filtered(
+            GST_ELEMENT_BUS(self->pipeline), timeout,
+            GST_MESSAGE_ERROR | GST_MESSAGE_EOS | GST_MESSAGE_WARNING | GST_MESSAGE_LATENCY);
+        if (!message || (GST_MESSAGE_TYPE(message) & (GST_MESSAGE_ERROR | GST_MESSAGE_EOS)))
             return message;
-        warn_once(message);
+        if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_LATENCY)
+            gst_bin_recalculate_latency(GST_BIN(self->pipeline));
+        else
+            warn_once(message);
         gst_message_unref(message);
     }
 }

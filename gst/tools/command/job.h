@@ -12,6 +12,7 @@ typedef struct {
     double timeout;
 
     GPtrArray *inputs;
+    const char *video_sink; /* The name of the element that opens --show's windows. */
 
     /* These are atomic. */
     gint stop_signal;   /* The signal that has asked it to stop, or 0. */

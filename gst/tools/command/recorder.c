@@ -108,7 +108,7 @@ NnStatus gst_nn_recorder_new(const char *path, GstElement **recorder, NnError *e
     NN_TRY(choose_encoder(path, &encoder, error));
     g_autofree char *text = g_strdup_printf(
         "queue max-size-buffers=2 ! videoscale ! videoconvert ! capsfilter name=format ! %s ! %s "
-        "name=muxer ! filesink name=file sync=false async=false",
+        "name=muxer ! filesink name=file sync=false",
         encoder,
         gst_nn_has_extension(path, "mp4")    ? "mp4mux"
         : gst_nn_has_extension(path, "webm") ? "webmmux offset-to-zero=true"

@@ -66,15 +66,18 @@ static NnStatus parse_options(int argc, char **argv, NnError *error)
     return NN_OK;
 }
 
-/* With no display, autovideosink would quietly use a stand-in that shows nothing. */
-static NnStatus check_display(NnError *error)
+/* autovideosink chooses once, here, since it tries sinks that aren't safe to open on several
+ * threads. With no display, it would quietly use a stand-in that shows nothing. */
+static NnStatus choose_video_sink(NnError *error)
 {
     g_autoptr(GstElement) sink = NULL;
     NN_TRY(gst_nn_parse_launch("autovideosink", &sink, error));
     gboolean opens = gst_element_set_state(sink, GST_STATE_READY) != GST_STATE_CHANGE_FAILURE;
-    g_autoptr(GstElement) stand_in = gst_bin_get_by_name(GST_BIN(sink), "fake-video-sink");
+    g_autoptr(GObject) chosen = gst_child_proxy_get_child_by_index(GST_CHILD_PROXY(sink), 0);
+    if (opens && chosen && !g_str_equal(GST_OBJECT_NAME(chosen), "fake-video-sink"))
+        job.video_sink = GST_OBJECT_NAME(gst_element_get_factory(GST_ELEMENT(chosen)));
     gst_element_set_state(sink, GST_STATE_NULL);
-    return opens && !stand_in
+    return job.video_sink
                ? NN_OK
                : nn_invalid(error, "--show: no window can be opened. It needs a display, and a "
                                    "video sink such as gstreamer1.0-x's");
@@ -98,7 +101,7 @@ static NnStatus check_options(GstElement *models, NnError *error)
         return nn_fail(error, NN_NOT_FOUND,
                        "drawing needs nnoverlay: install gstreamer1.0-nn-overlay, or build with "
                        "libpango1.0-dev");
-    return job.shows ? check_display(error) : NN_OK;
+    return job.shows ? choose_video_sink(error) : NN_OK;
 }
 
 /* These elements see no frame. They keep the shared models loaded from one input to the next. */

@@ -43,6 +43,8 @@ static NnStatus start_source(Video *self, NnError *error)
     GstPad *pad = self->source->srcpads->data;
     gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
                       watch_source, self, NULL);
+    /* Otherwise the pipeline could start the source again while it is being removed. */
+    gst_element_set_locked_state(self->source, TRUE);
     gst_bin_add(GST_BIN(self->analysis.pipeline), self->source);
     gst_pad_link_full(pad, self->analysis.sink, GST_PAD_LINK_CHECK_NOTHING);
     /* A failure is on the bus too. */
