@@ -169,10 +169,20 @@ def test_those_that_cannot_be_read_are_reported_and_the_rest_go_on(tmp_path, rng
     assert messages.endswith("8 of 11 inputs failed\n") and len(messages.splitlines()) == 9
 
 
-def test_a_cmyk_jpeg_is_refused(tmp_path, rng):
-    Image.fromarray(patches(rng)).convert("CMYK").save(tmp_path / "print.jpg")
-    lines, messages = run(tmp_path, status=1)
-    assert not lines and "print.jpg: can't decode" in messages
+def test_a_jpeg_in_cmyk(tmp_path, rng):
+    inks = np.dstack([patches(rng), patches(rng)[..., 0] // 2])
+    Image.frombytes("CMYK", (96, 64), inks).save(tmp_path / "print.jpg", exif=exif(6), quality=95)
+    if WRAPPER:
+        assert "needs gdkpixbufdec" in run(tmp_path, status=1)[1]
+        return
+    (line,), _ = run(tmp_path)
+    assert_shows(line, ImageOps.exif_transpose(Image.open(tmp_path / "print.jpg")))
+
+
+def test_further_elements_get_a_format_that_they_take(tmp_path, rng):
+    picture = save(rng, tmp_path / "a.png")
+    (line,), _ = run(tmp_path, "--then", "video/x-raw,format=BGRx")
+    assert_shows(line, picture)
 
 
 @pytest.mark.parametrize("bad", [[0], [3], [6], [2, 3, 6], range(7)])
@@ -249,6 +259,15 @@ def test_two_inputs_of_one_name_get_no_one_output(tmp_path, rng):
         save(rng, tmp_path / folder / "1.png")
     _, messages = run("a", "b", "-o", "out", "--no-draw", cwd=tmp_path, status=2)
     assert "a/1.png and b/1.png would both be saved" in messages and not (tmp_path / "out").exists()
+
+
+def test_two_outputs_may_not_be_links_to_one_file(tmp_path, rng):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/1.png").touch()
+    (tmp_path / "out/2.png").symlink_to("1.png")
+    for name in ("1.png", "2.png"):
+        save(rng, tmp_path / name)
+    assert "would both be saved" in run(".", "-o", "out", "--no-draw", cwd=tmp_path, status=2)[1]
 
 
 def test_a_photo_that_cannot_be_saved(tmp_path, rng):

@@ -45,7 +45,7 @@ static NnStatus check_format(const GstNnInput *input, NnError *error)
 static NnStatus check_outputs(const GPtrArray *inputs, NnError *error)
 {
     g_autoptr(GHashTable) read = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) written = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) written = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < inputs->len; i++) {
         GstNnInput *input = inputs->pdata[i];
         char *identity = identify_file(input->name);
@@ -61,12 +61,13 @@ static NnStatus check_outputs(const GPtrArray *inputs, NnError *error)
         if (other)
             return nn_invalid(error, "--output would overwrite the input %s: choose another place",
                               other->name);
-        if ((other = g_hash_table_lookup(written, input->output)))
+        const char *destination = identity ? identity : input->output;
+        if ((other = g_hash_table_lookup(written, destination)))
             return nn_invalid(error,
                               "%s and %s would both be saved as %s: run them one at a time, each "
                               "with its own --output",
                               other->name, input->name, input->output);
-        g_hash_table_insert(written, input->output, input);
+        g_hash_table_insert(written, g_strdup(destination), input);
         NN_TRY(check_format(input, error));
     }
     return NN_OK;

@@ -10,6 +10,7 @@
 #include "nn/tensor.h"
 
 #define DEEP_PNG "a PNG of 16-bit colours"
+#define CMYK_JPEG "a JPEG in CMYK"
 
 static GstFlowReturn keep_first(GstPad *pad, GstObject *parent, GstBuffer *taken)
 {
@@ -63,6 +64,9 @@ static NnStatus choose_decoder(const char *type, const char **text, NnError *err
     static const struct {
         const char *type_prefix, *factory, *package, *text;
     } decoders[] = {
+        /* Its caps leave JPEG to jpegdec, which lacks CMYK, but it goes by the file's contents. */
+        {CMYK_JPEG, "gdkpixbufdec", "plugins-good",
+         "capssetter join=false replace=true caps=image/png ! gdkpixbufdec"},
         {"image/jpeg", "jpegdec", "plugins-good", "jpegdec idct-method=islow"},
         /* pngdec mixes up the channels of these. */
         {DEEP_PNG, "gdkpixbufdec", "plugins-good"},
@@ -143,7 +147,9 @@ NnStatus gst_nn_photo_read(const char *path, GstSample **picture, NnError *error
                        layout.width, layout.height, NN_MAX_SIDE);
     if (gst_nn_is_truncated_jpeg(bytes, size))
         return nn_invalid(error, "the file is cut short");
-    NN_TRY(choose_decoder(layout.has_deep_colours ? DEEP_PNG : gst_structure_get_name(type),
+    NN_TRY(choose_decoder(layout.has_deep_colours ? DEEP_PNG
+                          : layout.is_cmyk        ? CMYK_JPEG
+                                                  : gst_structure_get_name(type),
                           &decoder, error));
 
     g_autoptr(GstSample) file = gst_sample_new(buffer, caps, NULL, NULL), decoded = NULL;

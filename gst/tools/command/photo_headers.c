@@ -148,7 +148,8 @@ GstNnPhotoLayout gst_nn_photo_layout(const guint8 *file, size_t size)
         Bytes frame = find_jpeg_segment(bytes, marker, "", 0);
         if (frame.size)
             return (GstNnPhotoLayout){.width = number_at(frame, 5, 2, G_BIG_ENDIAN),
-                                      .height = number_at(frame, 3, 2, G_BIG_ENDIAN)};
+                                      .height = number_at(frame, 3, 2, G_BIG_ENDIAN),
+                                      .is_cmyk = number_at(frame, 7, 1, G_BIG_ENDIAN) == 4};
     }
     return (GstNnPhotoLayout){0};
 }

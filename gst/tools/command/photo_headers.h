@@ -14,6 +14,7 @@ gboolean gst_nn_is_truncated_jpeg(const guint8 *file, size_t size);
 typedef struct {
     guint32 width, height;
     gboolean has_deep_colours; /* Its samples have 16 bits, and it isn't plain gray. */
+    gboolean is_cmyk;
 } GstNnPhotoLayout;
 
 /* Of a JPEG or PNG file. It is all zeros for any other. */
