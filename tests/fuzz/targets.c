@@ -143,17 +143,18 @@ static void dictionary(const char *data, size_t size)
 }
 
 /* The first byte is the length of a row, and each of the others is a score or an odd value. */
-static float *scores_of(const char *data, size_t size, size_t *columns, size_t *rows)
+static GBytes *scores_of(const char *data, size_t size, size_t *columns, size_t *rows)
 {
     static const float odd[] = {NAN, INFINITY, -INFINITY, -1, 9};
     *columns = size ? (guint8)data[0] % 70 + 2 : 2;
     *rows = size ? (size - 1) / *columns : 0;
-    float *scores = g_new(float, *columns **rows);
-    for (size_t i = 0; i < *columns * *rows; i++) {
+    const size_t count = *rows * *columns;
+    float *scores = g_new(float, count);
+    for (size_t i = 0; i < count; i++) {
         guint8 byte = data[i + 1];
         scores[i] = byte > 250 ? odd[byte - 251] : (float)byte / 250;
     }
-    return scores;
+    return g_bytes_new_take(scores, count * sizeof *scores);
 }
 
 static void ctc(const char *data, size_t size)
@@ -161,11 +162,11 @@ static void ctc(const char *data, size_t size)
     NnKernels kernels;
     NnCtcScores scores = {.storage = nn_storage(&(NnTensor){.type = NN_FLOAT32}),
                           .are_logits = size % 2};
-    g_autofree float *values = scores_of(data, size, &scores.n_classes, &scores.n_steps);
+    g_autoptr(GBytes) values = scores_of(data, size, &scores.n_classes, &scores.n_steps);
     g_autofree float *scratch = g_new(float, scores.n_classes);
     g_autofree NnCtcSymbol *symbols = g_new(NnCtcSymbol, scores.n_steps);
     size_t count = 0;
-    scores.data = values;
+    scores.data = g_bytes_get_data(values, NULL);
     nn_kernels_choose(&kernels, NULL);
     if (nn_ctc_decode(&kernels, &scores, scratch, symbols, &count, &(NnError){0}) != NN_OK)
         return;
@@ -178,10 +179,10 @@ static void textmap(const char *data, size_t size)
 {
     NnKernels kernels;
     size_t columns = 0, rows = 0;
-    g_autofree float *values = scores_of(data, size, &columns, &rows);
+    g_autoptr(GBytes) values = scores_of(data, size, &columns, &rows);
     const NnScoreMap map = {&kernels.floats,
                             nn_storage(&(NnTensor){.type = NN_FLOAT32}),
-                            values,
+                            g_bytes_get_data(values, NULL),
                             columns,
                             {0, 0, (int)columns, (int)rows}};
     NnTextBoxes found = {0};
