@@ -19,6 +19,9 @@ void gst_nn_latency_add_delay(GstNnLatency *latency, GstClockTime delay)
 
 static void recalculate_pipeline(GstElement *element, gpointer unused)
 {
+    /* Of two at once, the one that had asked first might tell the sinks last. */
+    static GMutex lock;
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&lock);
     g_autoptr(GstObject) top = gst_object_ref(element);
     for (GstObject *parent; (parent = gst_object_get_parent(top)); top = parent)
         gst_object_unref(top);
