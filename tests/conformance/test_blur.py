@@ -271,7 +271,7 @@ def test_an_object_whose_mask_falls_short_of_its_box_is_hidden_by_the_box(top, f
     mask[..., top:, :] = 1
     line = f"{PEOPLE} ! {stage(REGIONS, planted(mask), 'task=segment', 'masks')} ! {FILL}"
     (output,) = blurred(line, gray(GREY))
-    assert np.array_equal(output == 0, (LEFT | RIGHT) & (falls_short or ROWS >= 24 + top))
+    assert np.array_equal(output == 0, (LEFT | RIGHT) & (falls_short or 24 + top <= ROWS))
 
 
 @pytest.mark.native
