@@ -27,9 +27,9 @@ def runtime():
 
 
 def detect(name):
-    """Each frame's objects, from the README's command on that file."""
-    (command,) = re.findall(r'^gst-nn run -m ".*?ssd-mobilenet\)"', README, re.MULTILINE)
-    output = shell(f'{command} "$(gst-nn-fetch {name})"')
+    """Each frame's objects, from the README's command on that file, at the default threshold."""
+    (command,) = re.findall(r'^gst-nn run -m ".*?ssd-mobilenet\)', README, re.MULTILINE)
+    output = shell(f'{command}" "$(gst-nn-fetch {name})"')
     return [json.loads(line)["objects"] for line in output.splitlines()]
 
 
