@@ -9,6 +9,8 @@ const char *const nn_recipe_names[] = {[NN_RECIPE_NONE] = "none",
                                        [NN_RECIPE_MOBILENET] = "mobilenet",
                                        [NN_RECIPE_YOLO] = "yolo",
                                        [NN_RECIPE_PPOCR_DET] = "ppocr-det",
+                                       [NN_RECIPE_YOLOX] = "yolox",
+                                       [NN_RECIPE_LEVELS] = "levels",
                                        NULL};
 
 NnRecipe nn_recipe(NnRecipeName name)
@@ -45,6 +47,18 @@ NnRecipe nn_recipe(NnRecipeName name)
                                  .color = NN_BGR,
                                  .mean = {0.5, 0.5, 0.5},
                                  .std = {0.5, 0.5, 0.5}},
+        [NN_RECIPE_YOLOX] = {.fit = {.mode = NN_FIT_LETTERBOX,
+                                     .pad_align = NN_ALIGN_TOP_LEFT,
+                                     .crop_fraction = 1},
+                             .window = {640, 640},
+                             .filter = {NN_BILINEAR, false},
+                             .color = NN_BGR,
+                             .pixel_scale = 1,
+                             .std = {1, 1, 1}},
+        [NN_RECIPE_LEVELS] = {.fit = {.mode = NN_FIT_STRETCH, .crop_fraction = 1},
+                              .filter = {NN_BILINEAR, true},
+                              .pixel_scale = 1,
+                              .std = {1, 1, 1}},
     };
     NnRecipe recipe = recipes[name];
     recipe.pad_value = 114;

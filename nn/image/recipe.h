@@ -48,7 +48,9 @@ typedef enum {
     NN_RECIPE_CLIP,
     NN_RECIPE_MOBILENET,
     NN_RECIPE_YOLO,
-    NN_RECIPE_PPOCR_DET
+    NN_RECIPE_PPOCR_DET,
+    NN_RECIPE_YOLOX,
+    NN_RECIPE_LEVELS
 } NnRecipeName;
 
 /* Names by value, ending in NULL. */

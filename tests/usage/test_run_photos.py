@@ -301,3 +301,14 @@ def test_a_models_path_stays_text(tmp_path):
     model = shutil.copytree(fetched("ssd-mobilenet"), tmp_path / 'it\'s my ! "модель" a=b')
     (line,), _ = run(fetched("cats_and_dogs.jpg"), model=f"{model} 'classes=dog,teddy bear'")
     assert {each["label"] for each in line["objects"]} == {"dog"}
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("name", ["yunet", "yolox-nano"])
+def test_a_model_of_raw_levels_finds_the_same_in_16_bit_gray(tmp_path, name):
+    gray = np.asarray(Image.open(SKIMAGE / "astronaut.png").convert("L"))
+    cv2.imwrite(str(tmp_path / "shallow.png"), gray)
+    cv2.imwrite(str(tmp_path / "deep.png"), gray.astype("u2") * 257)
+    lines, _ = run(tmp_path, model=str(fetched(name)))
+    deep, shallow = (np.array([each["box"] for each in line["objects"]]) for line in lines)
+    assert len(shallow) and deep == pytest.approx(shallow, abs=1)
