@@ -69,6 +69,18 @@ def test_boxes_of_any_size_and_place_read_only_the_frame(name, rng):
         assert all(len(set(each) - {None}) == 10 for each in tracks(lines("nntrack", *steps)))
 
 
+@pytest.mark.parametrize("name", ["NV12", "YUY2", "RGB", "I420_10LE"])
+def test_colours_are_read_in_cropped_frames_with_padded_rows(name):
+    """The crop ends at the last byte, which an unmapped page follows."""
+    crop = [201, 151, WIDTH - 201, HEIGHT - 151]
+    steps = []
+    for painted, found in zip(*meeting(), strict=True):
+        frame = Frame.of(paint(painted), name)
+        regions = [[int(a.x), a.y, a.width, a.height, "person"] for a in found]
+        steps.append(frame.step(padding=6, caps=frame.caps(crop[2:]), crop=crop, regions=regions))
+    assert tracks(lines("nntrack", *timed(steps, 10)))[-1] == [1, 2]
+
+
 def test_a_change_of_light_breaks_no_track():
     scene = [[Thing(100 + 3 * i, color=RED), Thing(500, color=BLUE)] for i in range(30)]
     frames = [rgb_frame(paint(each) // (4 if i >= 15 else 1)) for i, each in enumerate(scene)]

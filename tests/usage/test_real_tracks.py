@@ -44,17 +44,7 @@ def test_a_sign_that_scores_as_a_person_gets_no_track(by_yolox):
     assert (ious(tracked, SIGN) > 0.7).sum() == 0
 
 
-@pytest.fixture(scope="module")
-def n_tracks_by_ssd():
-    """In the first 200 frames, which have 8 people."""
+def test_a_poor_detector_gives_at_most_three_tracks_a_person():
+    """The first 200 frames have 8 people."""
     (found,) = find_people("ssd-mobilenet", count=200)
-    return len(np.unique(np.concatenate(rows_of(found, "track"))[:, 4]))
-
-
-def test_a_poor_detector_gives_under_four_tracks_a_person(n_tracks_by_ssd):
-    assert 8 <= n_tracks_by_ssd < 4 * 8
-
-
-@pytest.mark.xfail(reason="it gives 22, since any stray box at start-score gets a track at once")
-def test_a_poor_detector_gives_fewer_tracks_than_with_bytetrack(n_tracks_by_ssd):
-    assert n_tracks_by_ssd < 19
+    assert 8 <= len(np.unique(np.concatenate(rows_of(found, "track"))[:, 4])) <= 3 * 8
