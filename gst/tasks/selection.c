@@ -76,3 +76,13 @@ gboolean gst_nn_selection_has(const GstNnSelection *selection, const GstNnNaming
     const char *label = gst_nn_labels_get(naming->labels, (gint64) class + naming->offset);
     return label && g_hash_table_contains(selection->names, label);
 }
+
+void gst_nn_selection_add_numbers(const GstNnSelection *selection, GHashTable *set)
+{
+    GHashTableIter iterator;
+    if (!selection)
+        return;
+    g_hash_table_iter_init(&iterator, selection->numbers);
+    for (gpointer number; g_hash_table_iter_next(&iterator, &number, NULL);)
+        g_hash_table_add(set, g_strdup_printf("%d", GPOINTER_TO_INT(number)));
+}

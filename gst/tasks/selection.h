@@ -17,3 +17,6 @@ NnStatus gst_nn_selection_check(const GstNnSelection *selection, const GstNnNami
 /* NULL has every class. */
 gboolean gst_nn_selection_has(const GstNnSelection *selection, const GstNnNaming *naming,
                               int class);
+
+/* Adds the listed numbers to a set of strings, which owns them. `selection` may be NULL. */
+void gst_nn_selection_add_numbers(const GstNnSelection *selection, GHashTable *set);

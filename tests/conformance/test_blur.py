@@ -303,6 +303,14 @@ def test_a_label_that_the_model_leaves_out_is_refused():
         run(line, gray(GREY, live=False))
 
 
+def test_a_class_number_that_the_model_leaves_out_is_refused():
+    model = planted(disc(9, 9, 5)[None].astype("int32"))
+    line = f"{stage('width=128 height=96', model, 'task=segment classes=1')} ! nnblur region-type="
+    assert run(f"{line}1", gray(GREY, live=False)).outputs
+    with pytest.raises(Refused, match='"2", which is none of the labels'):
+        run(f"{line}2", gray(GREY, live=False))
+
+
 @pytest.mark.native
 def test_results_that_were_lost_are_refused():
     with pytest.raises(Refused, match="has dropped the frame's results"):

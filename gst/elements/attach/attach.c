@@ -131,6 +131,8 @@ static GHashTable *list_labels(const GstNnTaskPlan *plan)
     if (!plan->settings->task->makes_objects)
         return NULL;
     GHashTable *set = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    if (!labels)
+        gst_nn_selection_add_numbers(plan->settings->selection, set);
     for (guint i = 0; labels && i < labels->names->len; i++)
         if (gst_nn_labels_get(labels, i) &&
             gst_nn_selection_has(plan->settings->selection, &plan->naming,

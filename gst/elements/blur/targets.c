@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "gst/elements/blur/targets.h"
 
-#include <string.h>
-
 #include "gst/base/settings/names.h"
 
 void gst_nn_targets_set(GstNnTargets *targets, const char *text)
@@ -34,18 +32,10 @@ static gboolean names(const GstNnTargets *targets, const char *label)
            g_strcmp0(targets->text, label) == 0;
 }
 
-static gboolean has_label(const GstNnModelRun *run, const char *label)
-{
-    if (!run->labels)
-        return FALSE;
-    return g_hash_table_size(run->labels) ? g_hash_table_contains(run->labels, label)
-                                          : strspn(label, "0123456789") == strlen(label);
-}
-
 static gboolean exists(const GstNnTargets *targets, const GstNnResults *results, const char *label)
 {
     for (guint i = 0; i < results->runs->len; i++)
-        if (has_label(run_at(results, i), label))
+        if (gst_nn_run_has_label(run_at(results, i), label))
             return TRUE;
     return g_hash_table_contains(targets->foreign_labels, label);
 }
@@ -114,9 +104,9 @@ static gboolean may_find_target(const GstNnTargets *targets, const GstNnModelRun
     if (!*targets->labels || run->has_unknown_labels || g_hash_table_size(targets->foreign_labels))
         return gst_nn_run_may_find_objects(run);
     for (char **label = targets->labels; *label; label++)
-        if (has_label(run, *label))
+        if (gst_nn_run_has_label(run, *label))
             return TRUE;
-    return has_label(run, targets->text);
+    return gst_nn_run_has_label(run, targets->text);
 }
 
 gboolean gst_nn_targets_may_be_in_withdrawn(const GstNnTargets *targets,

@@ -37,14 +37,13 @@ static gboolean may_be_found(const GstNnResults *results, const char *label, con
         if (g_str_equal(((const GstNnObject *)results->objects->pdata[i])->class.label, label))
             return TRUE;
     for (guint i = 0; i < results->runs->len; i++) {
-        GHashTable *labels = g_array_index(results->runs, GstNnModelRun, i).labels;
-        if (!labels)
-            continue;
-        if (g_hash_table_size(labels) ? g_hash_table_contains(labels, label)
-                                      : strspn(label, "0123456789") == strlen(label))
+        const GstNnModelRun *run = &g_array_index(results->runs, GstNnModelRun, i);
+        if (gst_nn_run_has_label(run, label))
             return TRUE;
+        if (!run->labels)
+            continue;
         GHashTableIter iterator;
-        g_hash_table_iter_init(&iterator, labels);
+        g_hash_table_iter_init(&iterator, run->labels);
         for (gpointer other; g_hash_table_iter_next(&iterator, &other, NULL);)
             *similar = g_ascii_strcasecmp(other, label) == 0 ? other : *similar;
     }

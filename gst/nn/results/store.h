@@ -6,6 +6,8 @@
  * which are of the same version, and is no part of the API. */
 #pragma once
 
+#include <string.h>
+
 #include "gst/nn/results/event_log.h"
 #include "gst/nn/results/object.h"
 #include "gst/nn/results/track_series.h"
@@ -25,7 +27,7 @@ typedef struct {
     guint64 inference_id; /* Of the inference that serves this frame, or 0 if none does. */
     gboolean is_tracked;  /* A tracker has dealt with its objects. */
     GHashTable *labels;   /* The set of labels that its objects may have, or NULL if it finds none.
-                           * It is empty if they are class numbers. */
+                           * It is empty if they may be any class numbers. */
     gboolean has_unknown_labels; /* The model has given no output yet. */
     gboolean is_of_regions;      /* It has looked only inside earlier objects, if there were any. */
     gboolean missed_withdrawn;   /* Some of those had been withdrawn, so it hasn't looked there. */
@@ -69,6 +71,13 @@ void gst_nn_results_add_run(GstNnResults *results, const GstNnModelRun *run);
 static inline gboolean gst_nn_run_may_find_objects(const GstNnModelRun *run)
 {
     return run->labels || run->has_unknown_labels;
+}
+static inline gboolean gst_nn_run_has_label(const GstNnModelRun *run, const char *label)
+{
+    if (!run->labels)
+        return FALSE;
+    return g_hash_table_size(run->labels) ? g_hash_table_contains(run->labels, label)
+                                          : strspn(label, "0123456789") == strlen(label);
 }
 /* Whether a run from this index on has looked for objects or segments, and not only in regions. */
 gboolean gst_nn_results_have_detector(const GstNnResults *results, guint first_run);
