@@ -174,14 +174,16 @@ stage_thread() {
     link_plugins "$(pkg-config --variable=pluginsdir gstreamer-1.0)" "$NN_BUILD/plugins"
     export TSAN_OPTIONS=halt_on_error=1:die_after_fork=0:suppressions=tests/support/tsan.supp
     # This version of the sanitizer can't cope with all of a newer kernel's address layouts.
-    suites thread 'stress|stops|histories|sharing|infer|schedule' setarch -R
+    suites thread 'stress|stops|histories|sharing|infer|schedule|elements-(blur|wait)' setarch -R
 }
 
 stage_newest() {
     tests/newest-gstreamer.sh build
     use_build "$root/build-newest"
     suites newest 'elements-([^s]|s[^o])' tests/newest-gstreamer.sh
-    NN_WRAPPER=tests/newest-gstreamer.sh python_tests newest 'not full' \
+    # conda-forge's GStreamer has no encoder of H.264, which that one test needs.
+    NN_WRAPPER=$root/tests/newest-gstreamer.sh python_tests newest 'not full' \
+        -k 'not test_ctrl_c_completes_an_mp4' \
         tests/usage/test_{interface,run_photos,run_video,run_rtsp}.py \
         tests/conformance/test_{convert,descriptions,geometry,labels,second_models,text,video_formats,viewing}.py
 }

@@ -72,7 +72,6 @@ def test_a_stream_reconnects_and_the_others_carry_on(tmp_path, clip):
         assert abs(thumbnail(recorded[-1]) - thumbnail(PICTURE)).max() < 12
 
 
-@pytest.mark.skipif(bool(WRAPPER), reason="conda-forge's GStreamer has no encoder of H.264")
 def test_ctrl_c_completes_an_mp4_while_the_stream_is_down(tmp_path, clip):
     with (
         cameras(1, clip) as ((address,), order),
