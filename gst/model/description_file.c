@@ -267,6 +267,9 @@ static void append_tensors(GString *text, const char *role, const GstNnSpec *spe
             else
                 g_string_append_c(shape, '?');
         }
+        /* The runtimes give this shape also to a tensor whose model declares none. */
+        if (g_str_equal(shape->str, "1"))
+            g_string_append(shape, " or undeclared");
         char scale[G_ASCII_DTOSTR_BUF_SIZE];
         if (tensor->quant.scale)
             g_string_append_printf(shape, ", scale %s, zero point %d",

@@ -164,3 +164,10 @@ def test_corals_pascal_labels_end_in_a_note():
     labels = fetched("pascal_voc_segmentation_labels.txt")
     line = f"{picture(PARROT)} ! nninfer model={fetched('deeplabv3.tflite')} labels={labels}"
     assert "bird" in labels_of(frames_of(line)[0])
+
+
+@full
+def test_an_undeclared_shape_is_not_given_as_one_value():
+    litert_library()
+    text = describe(fetched("ssd-mobilenet")).stdout
+    assert '# Output "TFLite_Detection_PostProcess": float32 1 or undeclared\n' in text
