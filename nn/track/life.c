@@ -83,10 +83,13 @@ bool nn_track_is_steady(const NnTrack *track)
            track->n_detections * SCORE_RATE >= 1;
 }
 
-/* A poor detector often gives one object two boxes, one of them mostly within the other. */
+/* A poor detector often gives one object two boxes, one of them mostly within the other. The box
+ * of an object with keypoints says little: two bodies side by side share most of their squares. */
 static bool is_second_box(const NnTrack *track, const NnTrackUpdate *update)
 {
     const NnTrackBox *box = &track->detected.box;
+    if (track->detected.has_keypoints)
+        return false;
     for (int i = 0; i < update->n_candidates; i++) {
         const NnTrack *other = &update->tracker->tracks[update->candidates[i].track];
         double smaller = fmin(nn_track_box_area(box), nn_track_box_area(&other->detected.box));

@@ -24,6 +24,7 @@ typedef struct {
     NnTrackBox box; /* One that is empty or not finite is left out. */
     double score;   /* NaN counts as 1. */
     uint32_t class;
+    bool has_keypoints;
 } NnObservation;
 
 /* One result of the detector's. */

@@ -192,8 +192,10 @@ static NnStatus update_tracker(const Step *step, Model *model, const GPtrArray *
     GstClockTime lag = objects->len ? GST_CLOCK_TIME_NONE : 0;
     for (guint i = 0; i < objects->len; i++) {
         const GstNnObject *object = objects->pdata[i];
+        gsize n_keypoint_values = 0;
+        gst_nn_object_get_keypoints(object, &n_keypoint_values);
         observations[i] = (NnObservation){box_for_tracker(step, object->box), object->class.score,
-                                          g_str_hash(object->class.label)};
+                                          g_str_hash(object->class.label), n_keypoint_values > 0};
         lag = MIN(lag, object->lag);
     }
     const NnTrackInput input = {
