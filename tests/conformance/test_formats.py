@@ -392,7 +392,7 @@ def test_centres_that_are_read_as_corners_are_an_error():
         ([(1, 84, 2100)], "for an input of 640x640, which fits no format"),
         ([(1, 3, 224, 224)], "found 1x3x224x224.*, which fits no format"),
         ([(1, 1000)], "found 1x1000"),
-        ([(1, 2254, 12), (1, 2254, 1)], "found 1x2254x12, 1x2254x1"),
+        ([(1, 2250, 12), (1, 2250, 1)], "found 1x2250x12, 1x2250x1"),
         ([(1, 20, 64)], "fits no format"),
         ([(1, 5, 100)], "fits no format"),
         ([(1, 6)], "can't tell.*yolo26"),

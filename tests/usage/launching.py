@@ -5,6 +5,7 @@ import json
 import os
 import re
 import subprocess
+import tempfile
 
 from elements import BUILD, ROOT
 
@@ -47,10 +48,13 @@ def first_error(line, **more):
 
 def frames_of(line, warning=None, **more):
     """What nnjson writes for each frame of this line."""
-    done = launch(f"{line} ! nnjson ! fdsink sync=false", **more)
+    # On stdout, gst-launch-1.0's own messages can land in the middle of a long line.
+    with tempfile.NamedTemporaryFile("r", encoding="utf-8") as output:
+        done = launch(f"{line} ! nnjson ! filesink location={output.name}", **more)
+        frames = [json.loads(each) for each in output]
     warnings = re.findall("^WARNING: .*", done.stdout + done.stderr, re.MULTILINE)
     assert len(warnings) == bool(warning) and all(warning in each for each in warnings), warnings
-    return [json.loads(each) for each in re.findall(r'\{"frame".*', done.stdout)]
+    return frames
 
 
 def refusal(line):
