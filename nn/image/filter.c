@@ -211,9 +211,11 @@ void nn_weights_compute(NnWeights *weights, NnFilter filter, const NnAxis *axis)
 
 bool nn_weights_compute_triangles(NnWeights *weights, NnFilter filter, const NnAxis *axis)
 {
-    if (filter.method != NN_BILINEAR)
-        return false;
+    /* Over more taps than this radius spans, a sum in float32 drifts by a step of the weights. */
+    const double largest_radius = 256;
     const Sampling s = sampling_of(filter, axis);
+    if (filter.method != NN_BILINEAR || s.radius > largest_radius)
+        return false;
     const int count = axis->count;
     const double start = center_of(&s, output_of(axis, 0)), step = axis->flipped ? -s.step : s.step;
     int *firsts = weights->firsts, *lengths = weights->lengths;

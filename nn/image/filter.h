@@ -48,7 +48,8 @@ NnStatus nn_weights_allocate(NnWeights *weights, int size, int count, NnArena *a
 void nn_weights_compute(NnWeights *weights, NnFilter filter, const NnAxis *axis);
 
 /* The same for a bilinear filter, but cheap enough for small regions: it leaves `values` unset, so
- * the weights can only be rounded. Returns false, having done nothing, for another filter. */
+ * the weights can only be rounded. Returns false, having done nothing, for another filter
+ * or a very wide one. */
 bool nn_weights_compute_triangles(NnWeights *weights, NnFilter filter, const NnAxis *axis);
 
 /* One tap's weight, as a whole number, for four neighbouring outputs (a quad). */

@@ -54,6 +54,7 @@ static void spread_weights(const NnWeights *weights, const NnQuadWeights *quads,
 /* The short cut in float32 against the weights in double, by their running sums. */
 static void test_triangles(void)
 {
+    g_random_set_seed(1);
     for (int round = 0; round < 300; round++) {
         const int size = g_random_int_range(1, round % 30 ? 200 : NN_MAX_SIDE - 9),
                   resized = g_random_int_range(1, round % 3 ? 80 : 4),
@@ -68,7 +69,11 @@ static void test_triangles(void)
         for (int side = 0; side < 2; side++)
             nn_weights_allocate(&weights[side], end, resized, &arena, NULL);
         nn_weights_compute(&weights[0], filter, &axis);
-        g_assert_true(nn_weights_compute_triangles(&weights[1], filter, &axis));
+        if (!nn_weights_compute_triangles(&weights[1], filter, &axis)) {
+            g_assert_true(filter.antialias && size > 256 * resized);
+            nn_arena_clear(&arena);
+            continue;
+        }
         const NnQuadWeights *quads[2] = {rounded(&weights[0], end, one),
                                          rounded(&weights[1], end, one)};
         for (int i = 0; i < axis.count; i++) {
