@@ -118,8 +118,8 @@ void opencv_hide(uint8_t *frame, int width, int height, HiddenRect rect, bool bl
     for (const int share : {1, 2}) {
         const cv::Mat plane(height / share, width / share, CV_8UC(share),
                             frame + (share - 1) * width * height);
-        cv::Mat part = plane(cv::Rect(rect.x / share, rect.y / share, rect.width / share,
-                                      rect.height / share));
+        cv::Mat part = plane(
+            cv::Rect(rect.x / share, rect.y / share, rect.width / share, rect.height / share));
         cv::resize(part(cv::Rect({}, count * (rect.cell_side / share))), cells, count, 0, 0,
                    cv::INTER_AREA);
         cv::resize(cells, part, part.size(), 0, 0, blurs ? cv::INTER_LINEAR : cv::INTER_NEAREST);
