@@ -29,6 +29,7 @@ libgstreamer-plugins-bad1.0-dev gstreamer1.0-plugins-bad libarchive-dev fonts-de
 in_root() {
     # The mounts end with their namespace.
     # shellcheck disable=SC2016
-    unshare --mount sh -c 'mount -t proc proc "$0/proc" && exec chroot "$0" "$@"' \
+    unshare --mount sh -c 'mount -t proc proc "$0/proc" && mount -t devpts devpts "$0/dev/pts" &&
+        exec chroot "$0" "$@"' \
         "$1" env -i PATH=/usr/bin:/usr/sbin HOME=/root LC_ALL=C.UTF-8 sh -c "$2"
 }
